@@ -1,0 +1,239 @@
+//! One call of the CLI: its deadline, its waits, and what it has learnt so far.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError, Weak};
+use std::time::Duration;
+
+use flotilla_plugin::{Diagnostic, Value, catch_panic};
+use jiff::{SignedDuration, Timestamp};
+use serde_json::Value as Json;
+use tokio::sync::OwnedMutexGuard;
+use tokio::time::{Instant, sleep, sleep_until};
+use tokio_util::sync::CancellationToken;
+
+use crate::{Cause, Client, Error, Id, OperationId, Outcome, Result};
+
+/// A wait looks again after half the time that it has lasted, within these bounds: quick operations end quickly,
+/// and a long one is noticed within the upper bound.
+const POLL_INTERVAL: (Duration, Duration) = (Duration::from_millis(50), Duration::from_millis(2500));
+/// A wait outlasts this many refusals or garbled replies in a row, since a new object may not be visible at once.
+const POLL_REFUSALS: u32 = 3;
+
+/// What one look at something awaited found.
+pub enum Progress<T> {
+    Done(T),
+    /// With the status in words, which a timeout reports.
+    Pending(String),
+}
+
+pub struct Context {
+    subject: String,
+    stop: CancellationToken,
+    allowed: Duration,
+    deadline: Instant,
+    learnt: Mutex<Learnt>,
+}
+
+/// Kept outside the step's own future, so that it outlives an interruption, a timeout or a panic.
+#[derive(Default)]
+pub(crate) struct Learnt {
+    pub status: Option<String>,
+    pub warnings: Vec<Diagnostic>,
+    /// The operation being awaited.
+    pub operation: Option<OperationId>,
+    pub stored: Vec<(&'static str, Value)>,
+    pub notes: BTreeMap<String, Json>,
+    pub token: String,
+    pub began: Timestamp,
+}
+
+impl Context {
+    /// A context outside any call of the CLI, which nothing interrupts.
+    pub fn detached(allowed: Duration) -> Self {
+        Self::new(String::new(), CancellationToken::new(), allowed)
+    }
+
+    pub(crate) fn new(subject: String, stop: CancellationToken, allowed: Duration) -> Self {
+        Self { subject, stop, allowed, deadline: Instant::now() + allowed, learnt: Mutex::default() }
+    }
+
+    pub(crate) fn subject(&self) -> &str {
+        &self.subject
+    }
+
+    pub(crate) fn learnt(&self) -> MutexGuard<'_, Learnt> {
+        self.learnt.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn is_stopped(&self) -> bool {
+        self.stop.is_cancelled()
+    }
+
+    /// A context for looking at the damage after this one's time has run out.
+    pub(crate) fn aftermath(&self) -> Self {
+        let context = Self::new(self.subject.clone(), self.stop.clone(), Duration::from_secs(10));
+        context.learnt().notes = self.learnt().notes.clone();
+        context
+    }
+
+    /// Runs a step until it ends, panics, runs out of time or is interrupted.
+    pub async fn run<T>(&self, step: impl Future<Output = Result<T>>) -> Result<T> {
+        self.run_with_grace(Duration::ZERO, step).await
+    }
+
+    /// Like [`Context::run`], for a step whose reply is worth waiting a little longer for.
+    pub(crate) async fn run_with_grace<T>(&self, grace: Duration, step: impl Future<Output = Result<T>>) -> Result<T> {
+        if self.is_stopped() {
+            return Err(self.interrupted().in_doubt(false));
+        }
+        let cut_off = async {
+            let error = tokio::select! {
+                () = self.stop.cancelled() => self.interrupted(),
+                () = sleep_until(self.deadline) => self.timed_out(),
+            };
+            sleep(grace).await;
+            error
+        };
+        tokio::select! {
+            biased;
+            ended = catch_panic(step) => ended.unwrap_or_else(|bug| Err(Error::new(bug.detail).in_doubt(true))),
+            error = cut_off => Err(error),
+        }
+    }
+
+    fn interrupted(&self) -> Error {
+        self.with_status(Error::new("The run was interrupted.").because(Cause::Interrupted))
+    }
+
+    fn timed_out(&self) -> Error {
+        let allowed = SignedDuration::try_from(self.allowed).unwrap_or(SignedDuration::MAX);
+        self.with_status(Error::new(format!("It did not finish within {allowed:#}.")).because(Cause::TimedOut))
+    }
+
+    fn with_status(&self, error: Error) -> Error {
+        match &self.learnt().status {
+            Some(status) => error.noting(format!("Last status: {status}")),
+            None => error,
+        }
+    }
+
+    /// Sleeps between attempts. It fails rather than let a new attempt start after a stop or the deadline.
+    pub(crate) async fn pause(&self, time: Duration) -> Result<()> {
+        tokio::select! {
+            biased;
+            () = self.stop.cancelled() => Err(self.interrupted().in_doubt(false)),
+            () = sleep_until(self.deadline) => Err(self.timed_out().in_doubt(false)),
+            () = sleep(time) => Ok(()),
+        }
+    }
+
+    /// Looks until the answer is [`Progress::Done`]. Passing faults do not end the wait; the deadline does.
+    pub async fn wait<T, F: Future<Output = Result<Progress<T>>>>(&self, mut look: impl FnMut() -> F) -> Result<T> {
+        let began = Instant::now();
+        let mut refusals = 0;
+        loop {
+            let mut interval = (began.elapsed() / 2).clamp(POLL_INTERVAL.0, POLL_INTERVAL.1);
+            match look().await {
+                Ok(Progress::Done(result)) => return Ok(result),
+                Ok(Progress::Pending(status)) => {
+                    refusals = 0;
+                    self.report(status);
+                }
+                Err(error) => {
+                    match error.cause() {
+                        Cause::Refused | Cause::Garbled if refusals < POLL_REFUSALS => refusals += 1,
+                        Cause::Throttled | Cause::Busy | Cause::Unreachable | Cause::Unclear => {}
+                        _ => return Err(error),
+                    }
+                    interval = error.retry_after().unwrap_or_default().max(interval * 2);
+                    self.report(error.message());
+                }
+            }
+            self.pause(interval).await?;
+        }
+    }
+
+    /// Waits for an operation. If the run is interrupted, the next apply takes up the wait.
+    pub async fn complete(&self, client: &impl Client, operation: OperationId) -> Result<()> {
+        self.follow(client, operation, |_| {}).await
+    }
+
+    /// Like [`Context::complete`], telling `on_object` the id as soon as the operation names it.
+    pub(crate) async fn follow(
+        &self,
+        client: &impl Client,
+        operation: OperationId,
+        on_object: impl Fn(Id) + Sync,
+    ) -> Result<()> {
+        self.learnt().operation = Some(operation.clone());
+        let look = || async {
+            let report = client.poll(self, &operation).await?;
+            report.object.map(&on_object);
+            Ok(match report.outcome {
+                Outcome::Running(stage) => Progress::Pending(stage),
+                Outcome::Succeeded => Progress::Done(Ok(())),
+                Outcome::Failed(error) => Progress::Done(Err(error.because(Cause::Final))),
+            })
+        };
+        let outcome = self.wait(look).await?;
+        self.learnt().operation = None;
+        outcome
+    }
+
+    /// Waits for sole use of a key, such as a cluster's id, among all the calls in this process.
+    pub async fn exclusive(&self, key: String) -> OwnedMutexGuard<()> {
+        static LOCKS: LazyLock<Mutex<HashMap<String, Weak<tokio::sync::Mutex<()>>>>> = LazyLock::new(Mutex::default);
+        let lock = {
+            let mut locks = LOCKS.lock().unwrap_or_else(PoisonError::into_inner);
+            locks.retain(|_, lock| lock.strong_count() > 0);
+            let lock = locks.get(&key).and_then(Weak::upgrade).unwrap_or_default();
+            locks.insert(key, Arc::downgrade(&lock));
+            lock
+        };
+        lock.lock_owned().await
+    }
+
+    /// Says what is going on. The latest status goes into the error if time runs out.
+    pub fn report(&self, status: impl Into<String>) {
+        let status = status.into();
+        let mut learnt = self.learnt();
+        if learnt.status.as_ref() != Some(&status) {
+            log::info!("{}: {status}", self.subject);
+            learnt.status = Some(status);
+        }
+    }
+
+    pub fn warn(&self, summary: impl Into<String>, detail: impl Into<String>) {
+        self.learnt().warnings.push(Diagnostic::warning(summary, detail));
+    }
+
+    /// Puts a value that no read can supply into state, by its dotted path, even if the step fails later.
+    pub fn store(&self, path: &'static str, value: impl Into<Value>) {
+        self.learnt().stored.push((path, value.into()));
+    }
+
+    /// A note that the resource keeps beside the object's state. It must hold no secret.
+    pub fn note(&self, key: &str) -> Option<Json> {
+        self.learnt().notes.get(key).cloned()
+    }
+
+    /// Sets a note, or removes it with null. It is saved even if the step fails later.
+    pub fn set_note(&self, key: &str, note: Json) {
+        let notes = &mut self.learnt().notes;
+        if note.is_null() {
+            notes.remove(key)
+        } else {
+            notes.insert(key.to_owned(), note)
+        };
+    }
+
+    /// During a create, 32 hexadecimal digits that are the same for every attempt, even after a crash.
+    pub fn token(&self) -> String {
+        self.learnt().token.clone()
+    }
+
+    /// During a create, the time of its first attempt. With the token, it lets a generated name be found again.
+    pub fn began(&self) -> Timestamp {
+        self.learnt().began
+    }
+}

@@ -1,0 +1,169 @@
+//! What a platform supplies. The engine owns the order of these steps, the id, the deadline and recovery.
+//!
+//! Any step can be dropped at any await, when its deadline passes or the user interrupts.
+
+use std::fmt;
+
+use async_trait::async_trait;
+use flotilla_plugin::Value;
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+use crate::net::RetryPolicy;
+use crate::schema::Declaration;
+use crate::{Change, Context, Dialect, Error, Query, Result, Review, Settings};
+
+macro_rules! identifier {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+        pub struct $name(String);
+
+        impl $name {
+            pub fn new(text: impl Into<String>) -> Self {
+                Self(text.into())
+            }
+
+            /// From a reply's string or number. `None` for anything else, and for the empty string.
+            pub fn from_json(json: &Json) -> Option<Self> {
+                let text = json.as_str().map(str::to_owned).or_else(|| json.as_number().map(ToString::to_string));
+                text.filter(|text| !text.is_empty()).map(Self)
+            }
+
+            pub fn as_str(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+                formatter.write_str(&self.0)
+            }
+        }
+    };
+}
+
+identifier! {
+    /// An object's id, as state holds it and as `import` takes it.
+    Id
+}
+
+identifier! {
+    /// The handle of an asynchronous operation, such as a work request or a task.
+    OperationId
+}
+
+/// An existing object, with the values that state holds for it. On import they are all null.
+#[derive(Clone, Debug)]
+pub struct Object {
+    pub id: Id,
+    pub values: Value,
+}
+
+/// What the platform's answer to a create reveals.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Started {
+    pub id: Option<Id>,
+    pub operation: Option<OperationId>,
+}
+
+impl From<Id> for Started {
+    fn from(id: Id) -> Self {
+        Self { id: Some(id), operation: None }
+    }
+}
+
+impl From<OperationId> for Started {
+    fn from(operation: OperationId) -> Self {
+        Self { id: None, operation: Some(operation) }
+    }
+}
+
+/// One look at an operation.
+pub struct Report {
+    /// The object that it works on, as soon as the platform names it.
+    pub object: Option<Id>,
+    pub outcome: Outcome,
+}
+
+pub enum Outcome {
+    /// With the stage in words.
+    Running(String),
+    Succeeded,
+    /// With the platform's reasons.
+    Failed(Error),
+}
+
+/// A configured connection to one platform.
+#[async_trait]
+pub trait Client: Send + Sync + Sized + 'static {
+    const DIALECT: Dialect;
+
+    /// Resolves credentials and endpoints. It sends nothing: a login happens on first use.
+    fn connect(settings: &Settings<'_>, context: &Context) -> Result<Self>;
+
+    /// The endpoint and account, without secrets. Recovery never crosses from one to another.
+    fn account(&self) -> String;
+
+    fn retry_policy(&self) -> &RetryPolicy;
+
+    /// Looks at an operation once. A platform that has none need not implement it.
+    async fn poll(&self, _context: &Context, operation: &OperationId) -> Result<Report> {
+        Err(Error::new(format!("This platform has no operation {operation}.")))
+    }
+
+    /// Whether the provider block says to leave alone this key of the maps with this name.
+    fn is_foreign_entry(&self, _map: &str, _key: &str) -> bool {
+        false
+    }
+}
+
+/// A managed type.
+#[async_trait]
+pub trait Resource<C: Client>: Send + Sync + 'static {
+    fn declare(&self) -> Declaration;
+
+    /// Sends the one request that makes the object, and returns at once. Look-ups may come first; any other write
+    /// belongs in [`Resource::finish`].
+    async fn create(&self, client: &C, context: &Context, new: &Change<'_>) -> Result<Started>;
+
+    /// Brings a new object to its wanted form once its operation has succeeded. Recovery runs it again from the
+    /// start, so it must skip what is already done.
+    async fn finish(&self, _client: &C, _context: &Context, _object: &Object, _new: &Change<'_>) -> Result<()> {
+        Ok(())
+    }
+
+    /// The JSON that the declaration's wire paths refer to, or `None` if the platform says that this very object
+    /// does not exist. It must change nothing.
+    async fn read(&self, client: &C, context: &Context, object: &Object) -> Result<Option<Json>>;
+
+    /// Sends what changed, and waits for it. It is not called for a change to state alone.
+    async fn update(&self, _client: &C, _context: &Context, _object: &Object, _change: &Change<'_>) -> Result<()> {
+        Err(Error::new("This type has no update."))
+    }
+
+    /// Returns once the object is gone. That it is gone already is success.
+    async fn delete(&self, client: &C, context: &Context, object: &Object) -> Result<()>;
+
+    /// The live objects that a create with these values would duplicate. At plan time a value can be unknown, and
+    /// then there are none. Unless the type is created with a token, this is how a lost reply is told from a lost
+    /// request.
+    async fn namesakes(&self, client: &C, context: &Context, values: &Value) -> Result<Vec<Id>>;
+
+    /// Rules of the plan that the declaration cannot express. It sees every plan but a destroy.
+    fn review(&self, _plan: &mut Review<'_>) {}
+
+    /// Lines that explain a failure, from the object as it was read afterwards.
+    fn explain(&self, _reply: &Json) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+/// A data source or an ephemeral resource.
+#[async_trait]
+pub trait Lookup<C: Client>: Send + Sync + 'static {
+    fn declare(&self) -> Declaration;
+
+    /// Usually ends in [`Query::answer`].
+    async fn read(&self, client: &C, context: &Context, query: &Query<'_>) -> Result<Value>;
+}

@@ -1,0 +1,34 @@
+//! What every Flotilla provider shares: declarations, planning, the order of steps, waiting, retries and errors.
+//!
+//! A platform implements [`Client`] once and [`Resource`] or [`Lookup`] for each type, and lists them in a
+//! [`Provider`]. The engine names no vendor.
+
+mod context;
+mod contract;
+mod environment;
+mod error;
+mod instance;
+mod lifecycle;
+pub mod logging;
+pub mod net;
+mod profiles;
+mod provider;
+pub mod recovery;
+pub mod schema;
+mod secret;
+mod settings;
+mod values;
+
+pub use async_trait::async_trait;
+pub use context::{Context, Progress};
+pub use contract::{Client, Id, Lookup, Object, OperationId, Outcome, Report, Resource, Started};
+pub use environment::{Environment, read_text, write_private};
+pub use error::{Cause, Error, Result};
+pub use flotilla_plugin::{Kind, Value};
+pub use lifecycle::{Change, Query, Review, is_from_sandbox};
+pub use profiles::Profiles;
+pub use provider::{Catalog, Platform, Provider};
+pub use secret::{Secret, random_hex};
+pub use serde_json::{Value as Json, json};
+pub use settings::{Setting, Settings};
+pub use values::wire::{Blocks, Cleared, Dialect, lower_camel_case};

@@ -1,0 +1,99 @@
+//! Refresh and import.
+
+use flotilla_plugin::{Diagnostic, Reply, Stored, Value};
+
+use super::{Identity, Lifecycle, Private, conclude, set};
+use crate::schema::{Effect, Phase};
+use crate::secret::redact;
+use crate::{Cause, Client, Context, Outcome, Result};
+
+impl<C: Client> Lifecycle<'_, C> {
+    pub async fn refresh(&self, stored: Stored) -> Reply<Stored> {
+        let mut private = match self.admit(&stored) {
+            Ok(private) => private,
+            Err(refusal) => return Reply { value: stored, diagnostics: vec![refusal] },
+        };
+        let context = self.context(Phase::Read, &stored.state, &private);
+        let Some(client) = self.client else {
+            context.warn("Some objects were not refreshed", super::unconfigured().message());
+            return conclude(&context, stored, None);
+        };
+        let before = private.clone();
+        match context.run(self.observe(client, &context, stored.state.clone(), &mut private)).await {
+            Ok(Some(values)) => {
+                let mut refreshed = self.stored(&context, &values, private);
+                // A refresh that finds nothing new leaves state byte for byte, whoever wrote it.
+                if Private::parse(&refreshed.private) == before {
+                    refreshed.private = stored.private;
+                }
+                conclude(&context, refreshed, None)
+            }
+            Ok(None) => conclude(&context, Stored::default(), None),
+            Err(error) => {
+                conclude(&context, stored, [self.failure(Phase::Read, &context, error, "The state is unchanged.")])
+            }
+        }
+    }
+
+    async fn observe(
+        &self,
+        client: &C,
+        context: &Context,
+        mut values: Value,
+        private: &mut Private,
+    ) -> Result<Option<Value>> {
+        let mut is_running = false;
+        if let Some(unfinished) = &mut private.unfinished
+            && let Some(operation) = &unfinished.operation
+        {
+            match client.poll(context, operation).await {
+                Ok(report) => {
+                    if let (Some(id), Identity::Awaited(_)) = (report.object, Identity::of(&values)?) {
+                        Identity::Known(id).write_into(&mut values);
+                    }
+                    match report.outcome {
+                        Outcome::Running(_) => is_running = true,
+                        Outcome::Succeeded => {}
+                        Outcome::Failed(error) => unfinished.failure = Some(redact(error.message())),
+                    }
+                }
+                // The platform has forgotten the operation, and the object has to speak for itself.
+                Err(error) if error.cause() == Cause::Refused && error.status() == Some(404) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        let Identity::Known(id) = Identity::of(&values)? else {
+            let has_failed = private.unfinished.as_ref().is_some_and(|unfinished| unfinished.failure.is_some());
+            return Ok(Some(values).filter(|_| !has_failed));
+        };
+        let current = self.read(client, context, &id, &values).await?;
+        if let Some(unfinished) = private.unfinished.as_mut().filter(|_| !is_running) {
+            unfinished.operation = None;
+        }
+        private.unfinished.take_if(|unfinished| !unfinished.is_create && !is_running);
+        Ok(match private.unfinished_create() {
+            // Half-made, the object may report blanks that would read as changes, so state keeps what was asked for.
+            Some(_) => Some(values).filter(|_| is_running || current.is_some()),
+            None => current.map(|(values, _)| values),
+        })
+    }
+
+    /// A stub with the id, which the CLI then refreshes.
+    pub fn import(&self, id: &str) -> Result<Stored, Diagnostic> {
+        let name = self.declaration.name;
+        let form = self.declaration.import_id.ok_or_else(|| {
+            Diagnostic::error(format!("{name} cannot be imported"), "It stands for an action, not for an object.")
+        })?;
+        if id.trim().is_empty() {
+            return Err(Diagnostic::error("The import id is empty", format!("The id of {name} has the form {form}.")));
+        }
+        let initial = |attribute: &crate::schema::Attribute| match attribute.effect {
+            Some(Effect::StateOnly) => attribute.default.clone(),
+            _ => Value::Null,
+        };
+        let mut values: Value =
+            self.attributes().iter().map(|attribute| (attribute.name.to_owned(), initial(attribute))).collect();
+        set(&mut values, "id", id.trim().into());
+        Ok(self.stored(&self.context(Phase::Read, &values, &Private::default()), &values, Private::default()))
+    }
+}

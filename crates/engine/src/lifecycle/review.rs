@@ -1,0 +1,82 @@
+//! A plan in the making, for the rules that a declaration cannot express.
+
+use std::collections::BTreeMap;
+
+use flotilla_plugin::{Diagnostic, Path, Step, Value};
+use serde_json::Value as Json;
+
+use crate::schema::{Attribute, Effect, Shape, find};
+use crate::values::diff::Difference;
+
+pub struct Review<'a> {
+    /// Null for a create.
+    pub prior: &'a Value,
+    pub config: &'a Value,
+    /// The configuration laid over the prior state. It is unknown only where the configuration is.
+    pub wanted: &'a Value,
+    pub(super) attributes: &'a [Attribute],
+    pub(super) notes: &'a BTreeMap<String, Json>,
+    pub(super) differences: Vec<Difference>,
+    pub(super) overrides: Vec<(&'static str, Value)>,
+    pub(super) diagnostics: Vec<Diagnostic>,
+    pub(super) is_update_asked_for: bool,
+}
+
+impl Review<'_> {
+    pub fn is_create(&self) -> bool {
+        self.prior.is_null()
+    }
+
+    /// Whether the argument at this dotted path, or anything inside it, changes. On a create: whether it is set.
+    pub fn touches(&self, path: &str) -> bool {
+        self.differences.iter().any(|difference| difference.is_within(path))
+    }
+
+    pub fn is_replacement(&self) -> bool {
+        !self.is_create() && self.differences.iter().any(|difference| difference.effect == Effect::Replace)
+    }
+
+    /// A note that an earlier step left with `Context::set_note`.
+    pub fn note(&self, key: &str) -> Option<&Json> {
+        self.notes.get(key)
+    }
+
+    pub fn refuse(&mut self, path: &str, summary: impl Into<String>, detail: impl Into<String>) {
+        self.diagnostics.push(Diagnostic::error(summary, detail).at(self.locate(path)));
+    }
+
+    pub fn warn(&mut self, path: &str, summary: impl Into<String>, detail: impl Into<String>) {
+        self.diagnostics.push(Diagnostic::warning(summary, detail).at(self.locate(path)));
+    }
+
+    /// Makes this change of an updatable argument a replacement.
+    pub fn replace(&mut self, path: &str) {
+        let differences = self.differences.iter_mut().filter(|difference| difference.is_within(path));
+        differences.for_each(|difference| difference.effect = Effect::Replace);
+    }
+
+    /// Plans this value, often [`Value::Unknown`], for something computed.
+    pub fn plan(&mut self, path: &'static str, value: impl Into<Value>) {
+        self.overrides.push((path, value.into()));
+    }
+
+    /// Has `update` called although no argument changes. The CLI applies a plan only if some value differs: one that
+    /// follows every update, or one given to [`Review::plan`].
+    pub fn update_anyway(&mut self) {
+        self.is_update_asked_for = true;
+    }
+
+    /// The place of a dotted path, as far as it leads through single blocks.
+    pub(super) fn locate(&self, dotted: &str) -> Path {
+        let (mut path, mut members) = (Path::default(), self.attributes);
+        let mut names = dotted.split('.').peekable();
+        while let Some(attribute) = names.next().and_then(|name| find(members, name)) {
+            path = path.attribute(attribute.name);
+            if names.peek().is_none() || !attribute.is_single || !matches!(attribute.shape, Shape::List(_)) {
+                break;
+            }
+            (path, members) = (path.then(Step::Index(0)), attribute.shape.members().unwrap_or_default());
+        }
+        path
+    }
+}

@@ -1,0 +1,203 @@
+//! Getting the platform to accept a create exactly once, across lost replies and dead runs.
+
+use std::sync::{Mutex, PoisonError};
+
+use flotilla_plugin::Value;
+
+use super::{Change, Lifecycle, set};
+use crate::recovery::{Entry, Run};
+use crate::schema::{Declaration, Effect, Names};
+use crate::secret::withhold;
+use crate::values::diff::differences;
+use crate::{Cause, Client, Context, Error, Id, Result, Started};
+
+/// One create's entry in the journal. It lives outside the steps, so that nothing they learnt is lost with them.
+pub(super) struct Attempt<'a> {
+    run: &'a Run,
+    context: &'a Context,
+    type_name: &'static str,
+    entry: Mutex<Option<Entry>>,
+}
+
+impl<'a> Attempt<'a> {
+    pub fn new(run: &'a Run, context: &'a Context, type_name: &'static str) -> Self {
+        Self { run, context, type_name, entry: Mutex::new(None) }
+    }
+
+    pub fn entry(&self) -> Option<Entry> {
+        self.entry.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub fn started(&self) -> Started {
+        self.entry().map(|entry| entry.started).unwrap_or_default()
+    }
+
+    fn hold(&self, entry: Option<Entry>) {
+        *self.entry.lock().unwrap_or_else(PoisonError::into_inner) = entry;
+    }
+
+    /// Makes an entry's token and time those that the resource's steps see.
+    fn act_for(&self, entry: &Entry) {
+        let mut learnt = self.context.learnt();
+        learnt.token = entry.token.clone();
+        learnt.began = jiff::Timestamp::from_millisecond(entry.began).unwrap_or_default();
+    }
+
+    fn record(&self, entry: Entry) {
+        if let Some(id) = &entry.started.id {
+            self.run.made(self.type_name, id);
+        }
+        if let Err(error) = self.run.journal.record(&entry)
+            && self.entry().is_none()
+        {
+            self.context.warn("A create cannot be resumed if this run is killed", error.message());
+        }
+        self.hold(Some(entry));
+    }
+
+    pub fn update(&self, edit: impl FnOnce(&mut Entry)) {
+        let Some(before) = self.entry() else { return };
+        let mut entry = before.clone();
+        edit(&mut entry);
+        if entry != before {
+            self.record(entry);
+        }
+    }
+
+    pub fn discard(&self) {
+        self.entry().into_iter().for_each(|entry| self.run.journal.discard(&entry.token));
+        self.hold(None);
+    }
+}
+
+pub(super) fn import_advice(declaration: &Declaration, ids: &[Id]) -> String {
+    let block = |id: &Id| {
+        let literal = serde_json::Value::from(id.as_str()).to_string().replace("${", "$${").replace("%{", "%%{");
+        format!("\n\n  import {{\n    to = {}.<name>\n    id = {literal}\n  }}", declaration.name)
+    };
+    format!("To manage what exists instead, add:{}", ids.iter().map(block).collect::<String>())
+}
+
+impl<C: Client> Lifecycle<'_, C> {
+    pub(super) fn fingerprint(&self, client: &C, wanted: &Value) -> String {
+        let mut arguments = withhold(self.attributes(), wanted);
+        set(&mut arguments, "timeouts", Value::Null);
+        self.run.fingerprint(&client.account(), self.declaration.name, &arguments)
+    }
+
+    /// Takes over what a dead run began for this very create, if that still stands. `Ok(false)` if nothing does.
+    pub(super) async fn resume(&self, client: &C, attempt: &Attempt<'_>, new: &Change<'_>) -> Result<bool> {
+        let fingerprint = self.fingerprint(client, &new.wanted);
+        while let Some(mut entry) = self.run.journal.take_over(&fingerprint) {
+            attempt.act_for(&entry);
+            // Until it is known to be this create's object, no failure may put its id into state.
+            if let Some(started) = self.verify(client, attempt.context, new, &entry).await? {
+                log::info!("{}: taking over from a run that died", attempt.context.subject());
+                entry.started = started;
+                attempt.record(entry);
+                return Ok(true);
+            }
+            self.run.journal.discard(&entry.token);
+        }
+        Ok(false)
+    }
+
+    /// What a dead run's request led to, unless that is gone or already stands for another resource instance.
+    async fn verify(&self, client: &C, context: &Context, new: &Change<'_>, entry: &Entry) -> Result<Option<Started>> {
+        let mut started = entry.started.clone();
+        if started == Started::default() && self.declaration.has_create_token {
+            match self.steps.create(client, context, new).await {
+                Ok(repeated) => started = repeated,
+                // A conflict over the token says that its object has been deleted since.
+                Err(error) if error.cause() == Cause::Refused && error.status() == Some(409) => return Ok(None),
+                Err(error) => return Err(error),
+            }
+        } else if started == Started::default() {
+            let _naming = self.lock_name(client, context, new).await;
+            started.id = self.newcomer(client, context, new, &entry.earlier).await?;
+        }
+        if let (None, Some(operation)) = (&started.id, &started.operation) {
+            started.id = self.identify(client, context, operation).await?;
+        }
+        let Some(id) = &started.id else { return Ok(None) };
+        let is_taken = self.run.is_managed(self.declaration.name, id).await.map_err(|error| {
+            let doubt =
+                format!("A run that died was creating {id}, and Flotilla cannot tell whether the state has it.");
+            let advice = import_advice(self.declaration, std::slice::from_ref(id));
+            Error::new(doubt).noting(error.message()).advise(advice)
+        })?;
+        if is_taken || self.read(client, context, id, &new.wanted).await?.is_none() {
+            return Ok(None);
+        }
+        Ok(Some(started))
+    }
+
+    /// Sends the create, having first written down that it is about to.
+    pub(super) async fn send(&self, client: &C, attempt: &Attempt<'_>, new: &Change<'_>) -> Result<()> {
+        let context = attempt.context;
+        let mut entry = Entry::new(self.declaration.name, &self.fingerprint(client, &new.wanted))?;
+        attempt.act_for(&entry);
+        let has_token = self.declaration.has_create_token;
+        // Held until the id is on record, so that a newcomer with this name can only be this request's.
+        let _naming = if has_token { None } else { Some(self.lock_name(client, context, new).await) };
+        if !has_token || self.declaration.names == Names::Unique {
+            entry.earlier = self.steps.namesakes(client, context, &new.wanted).await?;
+        }
+        if self.declaration.names == Names::Unique && !entry.earlier.is_empty() {
+            let advice = format!("Choose another name. {}", import_advice(self.declaration, &entry.earlier));
+            return Err(Error::new(format!("A {} already exists.", context.subject())).advise(advice));
+        }
+        context.pause(std::time::Duration::ZERO).await?;
+        attempt.record(entry.clone());
+        let create = || self.steps.create(client, context, new);
+        let look = || async { Ok(self.newcomer(client, context, new, &entry.earlier).await?.map(Started::from)) };
+        let started = if has_token {
+            create().await
+        } else {
+            client.retry_policy().run_unless_done(context, create, look).await
+        }?;
+        attempt.update(|entry| entry.started = started);
+        Ok(())
+    }
+
+    async fn lock_name(&self, client: &C, context: &Context, new: &Change<'_>) -> impl Send + use<C> {
+        let name = new.wanted[self.declaration.label].to_json();
+        context.exclusive(format!("{} {} {name}", client.account(), self.declaration.name)).await
+    }
+
+    /// The object that an unanswered request made. A matching name is no proof: it must also be new since the
+    /// request, belong to no other create, and have the arguments that were asked for.
+    pub(super) async fn newcomer(
+        &self,
+        client: &C,
+        context: &Context,
+        new: &Change<'_>,
+        earlier: &[Id],
+    ) -> Result<Option<Id>> {
+        let type_name = self.declaration.name;
+        let is_new = |id: &Id| {
+            !earlier.contains(id) && !self.run.knows(type_name, id) && !self.run.journal.accounts_for(type_name, id)
+        };
+        let mut candidates = Vec::new();
+        for id in self.steps.namesakes(client, context, &new.wanted).await?.into_iter().filter(is_new) {
+            let Some((found, _)) = self.read(client, context, &id, &new.wanted).await? else { continue };
+            // What an update can change may still be waiting for a later step, and a blank may be yet to come.
+            let contradicts = differences(self.attributes(), &found, &new.wanted).into_iter().any(|difference| {
+                let is_set = |values: &Value| {
+                    self.declaration.attribute(&difference.name).is_some_and(|attribute| {
+                        !crate::values::compare::is_unset(attribute, values.at(&difference.name))
+                    })
+                };
+                difference.effect != Effect::Update && is_set(&found) && is_set(&new.wanted)
+            });
+            if !contradicts {
+                candidates.push(id);
+            }
+        }
+        if candidates.len() > 1 {
+            let doubt = "The reply to the create was lost, and several objects with this name have appeared since.";
+            return Err(Error::new(doubt).advise(import_advice(self.declaration, &candidates)));
+        }
+        Ok(candidates.pop())
+    }
+}

@@ -1,0 +1,90 @@
+//! Update, including whatever an interrupted apply left unfinished.
+
+use std::sync::{Mutex, PoisonError};
+
+use flotilla_plugin::{Applied, Reply, Stored, Value};
+
+use super::{Change, Identity, Lifecycle, Private, Unfinished, conclude};
+use crate::schema::Phase;
+use crate::secret::redact;
+use crate::{Cause, Client, Context, Id, Object, Result, Started};
+
+/// How far an update has come, kept where a failing step cannot take it along.
+struct Reached {
+    prior: Value,
+    is_creating: bool,
+}
+
+impl<C: Client> Lifecycle<'_, C> {
+    pub(super) async fn update(&self, client: &C, change: Applied) -> Reply<Stored> {
+        let mut private = Private::parse(&change.planned.private);
+        let is_creating = private.unfinished_create().is_some();
+        let phase = if is_creating { Phase::Create } else { Phase::Update };
+        let context = self.context(phase, &change.planned.state, &private);
+        let is_asked_for = std::mem::take(&mut private.is_update_asked_for);
+        context.learnt().operation = private.unfinished.take().and_then(|unfinished| unfinished.operation);
+        let reached = Mutex::new(Reached { prior: change.prior.clone(), is_creating });
+        let error = match context.run(self.catch_up_and_update(client, &context, &change, &reached, is_asked_for)).await
+        {
+            Ok(values) => return conclude(&context, self.stored(&context, &values, private), None),
+            Err(error) => error,
+        };
+
+        let Reached { prior, is_creating } = reached.into_inner().unwrap_or_else(PoisonError::into_inner);
+        private.unfinished = Self::unfinished(&context, &error, is_creating);
+        if is_creating && private.unfinished.is_none() {
+            private.unfinished =
+                Some(Unfinished { is_create: true, operation: None, failure: Some(redact(error.message())) });
+        }
+        // Never the planned values: the CLI would save them, and the next plan would hide the failure.
+        let (current, error) = match Identity::of(&prior) {
+            Ok(Identity::Known(id)) => self.inspect(client, &context, &id, &prior, error).await,
+            _ => (None, error),
+        };
+        let values = current.filter(|_| !is_creating).unwrap_or(prior);
+        let exists = match error.cause() {
+            Cause::Interrupted | Cause::TimedOut => "The platform may still be working on it. Apply again to carry on.",
+            _ => "The state keeps the earlier values for whatever did not happen.",
+        };
+        conclude(&context, self.stored(&context, &values, private), [self.failure(phase, &context, error, exists)])
+    }
+
+    async fn catch_up_and_update(
+        &self,
+        client: &C,
+        context: &Context,
+        applied: &Applied,
+        reached: &Mutex<Reached>,
+        is_asked_for: bool,
+    ) -> Result<Value> {
+        let reached = || reached.lock().unwrap_or_else(PoisonError::into_inner);
+        let (operation, is_creating) = (context.learnt().operation.clone(), reached().is_creating);
+        let id = match Identity::of(&applied.prior)? {
+            Identity::Known(id) if !is_creating => {
+                if let Some(operation) = operation {
+                    context.complete(client, operation).await?;
+                }
+                id
+            }
+            identity => {
+                let started = match identity {
+                    Identity::Known(id) => Started { id: Some(id), operation },
+                    Identity::Awaited(operation) => operation.into(),
+                };
+                let new = Change::new(self.attributes(), &C::DIALECT, &Value::Null, &applied.prior, &applied.config);
+                let on_object = |id: Id| Identity::Known(id).write_into(&mut reached().prior);
+                let id = self.see_through(client, context, started, &[], &new, &on_object).await?;
+                reached().is_creating = false;
+                id
+            }
+        };
+        let prior = reached().prior.clone();
+        let change = Change::new(self.attributes(), &C::DIALECT, &prior, &applied.planned.state, &applied.config);
+        if change.reaches_platform() || is_asked_for {
+            self.steps.update(client, context, &Object { id: id.clone(), values: prior.clone() }, &change).await?;
+        }
+        let values = self.read_back(client, context, &id, &applied.planned.state).await?;
+        self.warn_of_deviations(client, context, &values, &change);
+        Ok(values)
+    }
+}

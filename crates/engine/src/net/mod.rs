@@ -1,0 +1,14 @@
+//! Talking to a platform: URLs, one HTTP exchange, the retry policy and paging.
+
+mod endpoint;
+mod http;
+mod paging;
+mod retry;
+
+pub use endpoint::{Endpoint, escape};
+pub use paging::all_pages;
+pub use reqwest::Method;
+pub use retry::{Repeat, RetryPolicy, RetryRule};
+pub use url::Url;
+
+pub use self::http::{Http, HttpOptions, Request, Response, Trust};

@@ -1,0 +1,10 @@
+//! Knowing, after a crash, which objects were being created, and whether state ever heard of them.
+
+mod journal;
+mod run;
+mod state_file;
+
+pub(crate) use journal::Entry;
+pub use journal::Journal;
+pub use run::Run;
+pub use state_file::{StateFile, StateInstance, StateResource};

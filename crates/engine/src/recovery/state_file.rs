@@ -1,0 +1,60 @@
+//! The few facts that Flotilla needs from a whole state file.
+
+use serde::Deserialize;
+
+use crate::{Error, Id, Result};
+
+#[derive(Debug, Default, Deserialize)]
+pub struct StateFile {
+    #[serde(default)]
+    pub lineage: String,
+    pub resources: Vec<StateResource>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct StateResource {
+    pub mode: String,
+    #[serde(rename = "type")]
+    pub type_name: String,
+    pub name: String,
+    /// Such as `provider["registry.opentofu.org/oracle/oci"].alias`.
+    pub provider: String,
+    #[serde(default)]
+    pub instances: Vec<StateInstance>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct StateInstance {
+    /// In base64.
+    #[serde(default)]
+    pub private: String,
+    #[serde(default)]
+    attributes: Identified,
+}
+
+#[derive(Debug, Default, Deserialize)]
+struct Identified {
+    #[serde(default)]
+    id: serde_json::Value,
+}
+
+impl StateFile {
+    /// Reads state format 4. No text at all is an empty state.
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        if bytes.trim_ascii().is_empty() {
+            return Ok(Self::default());
+        }
+        serde_json::from_slice(bytes).map_err(|error| {
+            Error::new(format!("The state is encrypted, too old or damaged: reading stopped at line {}.", error.line()))
+        })
+    }
+
+    pub fn managed(&self) -> impl Iterator<Item = &StateResource> {
+        self.resources.iter().filter(|resource| resource.mode == "managed" && !resource.instances.is_empty())
+    }
+
+    pub(super) fn holds(&self, type_name: &str, id: &Id) -> bool {
+        let resources = self.managed().filter(|resource| resource.type_name == type_name);
+        resources.flat_map(|resource| &resource.instances).any(|instance| instance.attributes.id == id.as_str())
+    }
+}

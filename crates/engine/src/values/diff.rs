@@ -1,0 +1,108 @@
+//! Which arguments differ between two objects, and what each difference does.
+
+use flotilla_plugin::{Path, Step, Value};
+
+use super::compare::{Unknowns, is_unset, partners, same, same_objects};
+use crate::schema::{Attribute, Effect, Shape};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Difference {
+    /// The dotted path of names, such as `options.add_ons.is_tiller_enabled`.
+    pub name: String,
+    /// Where the CLI should point. It ends at a set, whose items have no address.
+    pub path: Path,
+    /// Never `ReplaceOnceSet`, which is settled here.
+    pub effect: Effect,
+    /// The new value is not known yet, so it may turn out to be no difference.
+    pub is_uncertain: bool,
+    /// State has no value only because the platform never reports one.
+    pub fills_blind_spot: bool,
+}
+
+impl Difference {
+    /// Stands for work that no argument shows, so that whatever follows every update is planned as unknown.
+    pub fn unnamed_update() -> Self {
+        let (name, path) = Default::default();
+        Self { name, path, effect: Effect::Update, is_uncertain: false, fills_blind_spot: false }
+    }
+
+    pub fn is_within(&self, path: &str) -> bool {
+        self.name.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    }
+}
+
+pub fn differences(members: &[Attribute], prior: &Value, wanted: &Value) -> Vec<Difference> {
+    let mut found = Vec::new();
+    Place { is_read: true, ..Place::default() }.compare_objects(members, prior, wanted, &mut found);
+    found
+}
+
+#[derive(Clone, Default)]
+struct Place {
+    name: String,
+    path: Path,
+    is_in_set: bool,
+    is_read: bool,
+}
+
+impl Place {
+    fn step(&self, step: Step) -> Self {
+        Self { path: if self.is_in_set { self.path.clone() } else { self.path.then(step) }, ..self.clone() }
+    }
+
+    fn member(&self, member: &Attribute) -> Self {
+        Self {
+            name: if self.name.is_empty() { member.name.into() } else { format!("{}.{}", self.name, member.name) },
+            is_in_set: self.is_in_set || matches!(member.shape, Shape::Set(_)) || member.is_unordered,
+            is_read: self.is_read && member.is_read_back(),
+            ..self.step(Step::Attribute(member.name.into()))
+        }
+    }
+
+    fn compare_objects(&self, members: &[Attribute], prior: &Value, wanted: &Value, found: &mut Vec<Difference>) {
+        for member in members.iter().filter(|member| member.is_argument() && !member.is_moot(wanted)) {
+            let (prior, wanted) = (&prior[member.name], &wanted[member.name]);
+            if !same(member, prior, wanted, Unknowns::Differ) {
+                self.member(member).compare(member, prior, wanted, found);
+            }
+        }
+    }
+
+    fn compare(self, attribute: &Attribute, prior: &Value, wanted: &Value, found: &mut Vec<Difference>) {
+        let effect = match attribute.effect {
+            Some(Effect::ReplaceOnceSet) if is_unset(attribute, prior) => Effect::Update,
+            Some(Effect::ReplaceOnceSet) => Effect::Replace,
+            Some(effect) => effect,
+            // Guessing at a replacement would destroy an object that may need none. If it does need one, the CLI
+            // stops at the second plan, with nothing lost.
+            None if wanted.is_unknown() => Effect::Update,
+            None => {
+                let before = found.len();
+                self.compare_blocks(attribute, prior, wanted, found);
+                if found.len() > before {
+                    return;
+                }
+                // Only the number of blank blocks differs.
+                Effect::Update
+            }
+        };
+        let fills_blind_spot = !self.is_read && prior.is_null();
+        let is_uncertain = !wanted.is_wholly_known();
+        found.push(Difference { name: self.name, path: self.path, effect, is_uncertain, fills_blind_spot });
+    }
+
+    fn compare_blocks(&self, block: &Attribute, prior: &Value, wanted: &Value, found: &mut Vec<Difference>) {
+        let members = block.shape.members().unwrap_or_default();
+        let (prior, wanted) = (block.objects(prior), block.objects(wanted));
+        let kept =
+            partners(block, wanted, prior, |wanted, prior| same_objects(members, prior, wanted, Unknowns::Differ));
+        let mut removed = (0..prior.len()).filter(|at| !kept.contains(&Some(*at)));
+        let mut added = (0..wanted.len()).filter(|at| kept[*at].is_none());
+        loop {
+            let (old, new) = (removed.next(), added.next());
+            let Some(index) = new.or(old) else { return };
+            let (old, new) = (old.map_or(&Value::Null, |at| &prior[at]), new.map_or(&Value::Null, |at| &wanted[at]));
+            self.step(Step::Index(index)).compare_objects(members, old, new, found);
+        }
+    }
+}

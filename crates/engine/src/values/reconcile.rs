@@ -1,0 +1,54 @@
+//! Merging what the platform reports into what is stored or planned.
+
+use flotilla_plugin::Value;
+
+use super::compare::{Unknowns, partners, same, same_objects};
+use super::object_of;
+use crate::schema::Attribute;
+
+/// The reported object, in the stored spelling wherever the meaning is the same.
+///
+/// An unknown in `reported` is something that the platform does not tell, and an unknown in `stored` is something
+/// that it was to choose. The result has none.
+pub fn reconcile(members: &[Attribute], stored: &Value, reported: &Value) -> Value {
+    object_of(members, |member| {
+        let (stored_value, reported_value) = (&stored[member.name], &reported[member.name]);
+        let is_untold = reported_value.is_unknown() || member.is_moot(reported) && !stored_value.is_unknown();
+        let mut merged = match member.shape.members() {
+            _ if is_untold && !stored_value.is_null() => stored_value.clone(),
+            _ if reported_value.is_unknown() => Value::Null,
+            Some(inner) => merge_objects(member, inner, stored_value, reported_value),
+            None if keeps_spelling(member, stored_value, reported_value) => stored_value.clone(),
+            None => reported_value.clone(),
+        };
+        merged.forget_unknowns();
+        if merged.is_null() { member.nothing() } else { merged }
+    })
+}
+
+fn keeps_spelling(attribute: &Attribute, stored: &Value, reported: &Value) -> bool {
+    // A null that stands for "the platform's choice" gives way, so that references see `{}` as with the vendors.
+    let has_spelling = attribute.is_argument() && !(stored.is_null() && attribute.is_computed());
+    has_spelling && stored.is_wholly_known() && same(attribute, stored, reported, Unknowns::Match)
+}
+
+fn merge_objects(attribute: &Attribute, members: &[Attribute], stored: &Value, reported: &Value) -> Value {
+    let (old, new) = (attribute.objects(stored), attribute.objects(reported));
+    // One side has a blank block where the other has none.
+    let is_platforms_choice = old.is_empty() && attribute.is_computed();
+    if old.len() != new.len() && !is_platforms_choice && keeps_spelling(attribute, stored, reported) {
+        return stored.clone();
+    }
+    if reported.is_null() {
+        return Value::Null;
+    }
+    let agrees =
+        |new: &Value, old: &Value| !attribute.ignores_order() || same_objects(members, old, new, Unknowns::Match);
+    let mut merged: Vec<_> = new
+        .iter()
+        .zip(partners(attribute, new, old, agrees))
+        .map(|(new, partner)| (partner, reconcile(members, partner.map_or(&Value::Null, |at| &old[at]), new)))
+        .collect();
+    merged.sort_by_key(|(partner, _)| partner.unwrap_or(usize::MAX));
+    attribute.value_of(merged.into_iter().map(|(_, object)| object).collect())
+}

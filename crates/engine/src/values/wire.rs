@@ -1,0 +1,157 @@
+//! From values to request bodies.
+
+use std::borrow::Cow;
+
+use flotilla_plugin::Value;
+use heck::ToLowerCamelCase;
+use serde_json::{Map, Value as Json};
+
+use super::compare::{Unknowns, is_unset, present_entries, present_items, same};
+use crate::schema::{Attribute, Effect, Route, Shape};
+
+/// A platform's habits on the wire.
+#[derive(Clone, Copy)]
+pub struct Dialect {
+    /// The wire name of an attribute that declares none.
+    pub name: fn(&str) -> String,
+    pub blocks: Blocks,
+    pub cleared: Cleared,
+}
+
+/// How an update sends a single block in which something changed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Blocks {
+    /// The platform replaces the object, so every member that is set is sent.
+    Whole,
+    /// The platform merges, so only the changed members are sent.
+    ChangedMembers,
+}
+
+/// How an update says that a value was removed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Cleared {
+    Null,
+    /// `""`, `[]`, `{}`, `0` or `false`.
+    Empty,
+}
+
+pub fn lower_camel_case(name: &str) -> String {
+    name.to_lower_camel_case()
+}
+
+/// The configured objects that a value may stem from. They tell a `false` that the user wrote, which is sent, from
+/// one that state holds for "not set".
+type Sources<'a> = [&'a Value];
+
+impl Dialect {
+    pub(crate) fn path(&self, attribute: &Attribute, route: Route) -> Option<Cow<'static, str>> {
+        match route {
+            Route::Derived => Some((self.name)(attribute.name).into()),
+            Route::At(path) => Some(path.into()),
+            Route::Nowhere => None,
+        }
+    }
+
+    /// Every argument that is set.
+    pub(crate) fn whole(&self, members: &[Attribute], wanted: &Value, sources: &Sources<'_>) -> Json {
+        self.body(members, wanted, |member| self.member(member, wanted, sources))
+    }
+
+    /// The updatable arguments that differ from `prior`.
+    pub(crate) fn patch(&self, members: &[Attribute], prior: &Value, wanted: &Value, sources: &Sources<'_>) -> Json {
+        self.body(members, wanted, |member| {
+            let (old, new) = (&prior[member.name], &wanted[member.name]);
+            if !is_updatable(member) || same(member, old, new, Unknowns::Differ) {
+                return None;
+            }
+            let is_merged = member.holds_one_object()
+                && member.encoder.is_none()
+                && member.blocks.unwrap_or(self.blocks) == Blocks::ChangedMembers;
+            // A block that is merged into its parent has no key of its own to clear.
+            let is_cleared_whole = self.cleared == Cleared::Null && member.sent != Route::At("");
+            match (member.shape.members(), member.objects(old), member.objects(new)) {
+                (Some(inner), [old], new) if is_merged && !(new.is_empty() && is_cleared_whole) => {
+                    let patch = self.patch(inner, old, new.first().unwrap_or(&Value::Null), &inside(member, sources));
+                    Some(patch).filter(|patch| *patch != Json::Object(Map::new()))
+                }
+                _ => self.member(member, wanted, sources).or_else(|| Some(self.cleared(member))),
+            }
+        })
+    }
+
+    fn body(&self, members: &[Attribute], wanted: &Value, encode: impl Fn(&Attribute) -> Option<Json>) -> Json {
+        let mut body = Json::Object(Map::new());
+        for member in members.iter().filter(|member| member.is_argument() && !member.is_moot(wanted)) {
+            if let Some((path, json)) = self.path(member, member.sent).and_then(|path| Some((path, encode(member)?))) {
+                let nested = path.rsplit('.').filter(|key| !key.is_empty());
+                merge(&mut body, nested.fold(json, |inner, key| Json::from_iter([(key, inner)])));
+            }
+        }
+        body
+    }
+
+    /// One member of an object, unless it is not set.
+    pub(crate) fn member(&self, attribute: &Attribute, object: &Value, sources: &Sources<'_>) -> Option<Json> {
+        let value = &object[attribute.name];
+        let is_nothing = *value == attribute.nothing() || value.is_null() || value.as_str() == Some("");
+        let is_deliberate = match attribute.shape.members() {
+            Some(_) => !inside(attribute, sources).is_empty(),
+            None => *value == attribute.default || sources.iter().any(|source| source[attribute.name] == *value),
+        };
+        if is_nothing || attribute.unset_marker.as_ref() == Some(value) || is_unset(attribute, value) && !is_deliberate
+        {
+            return None;
+        }
+        Some(self.value(attribute, value, sources))
+    }
+
+    fn value(&self, attribute: &Attribute, value: &Value, sources: &Sources<'_>) -> Json {
+        let plain = match attribute.shape {
+            Shape::List(_) | Shape::Set(_) => present_items(value).into_iter().cloned().collect(),
+            Shape::Map(_) => present_entries(value),
+            _ => value.clone(),
+        };
+        match (attribute.encoder, attribute.shape.members()) {
+            (Some(encode), _) => encode(&plain),
+            (None, None) => plain.to_json(),
+            (None, Some(members)) => {
+                let sources = inside(attribute, sources);
+                let mut objects = attribute.objects(&plain).iter().map(|object| self.whole(members, object, &sources));
+                if attribute.holds_one_object() {
+                    objects.next().unwrap_or_else(|| Json::Object(Map::new()))
+                } else {
+                    objects.collect()
+                }
+            }
+        }
+    }
+
+    fn cleared(&self, attribute: &Attribute) -> Json {
+        match (self.cleared, attribute.unset_means.as_ref().filter(|meaning| !meaning.is_null())) {
+            (Cleared::Null, _) => Json::Null,
+            (Cleared::Empty, Some(meaning)) => self.value(attribute, meaning, &[]),
+            (Cleared::Empty, None) => self.value(attribute, &attribute.shape.zero(), &[]),
+        }
+    }
+}
+
+fn inside<'a>(attribute: &Attribute, sources: &Sources<'a>) -> Vec<&'a Value> {
+    sources.iter().flat_map(|source| attribute.objects(&source[attribute.name])).collect()
+}
+
+fn is_updatable(attribute: &Attribute) -> bool {
+    match attribute.effect {
+        Some(effect) => matches!(effect, Effect::Update | Effect::ReplaceOnceSet),
+        None => attribute.shape.members().unwrap_or_default().iter().any(is_updatable),
+    }
+}
+
+/// Merges objects at every depth. Unlike a JSON merge patch, it keeps nulls.
+fn merge(target: &mut Json, addition: Json) {
+    match (target, addition) {
+        (Json::Object(target), Json::Object(addition)) => {
+            addition.into_iter().for_each(|(key, json)| merge(target.entry(key).or_insert(Json::Null), json));
+        }
+        (target, addition) => *target = addition,
+    }
+}

@@ -1,0 +1,10 @@
+//! Flotilla's commands.
+
+mod configuration;
+pub mod demo;
+pub mod install;
+mod invocation;
+pub mod platforms;
+pub mod plugin;
+pub mod run;
+pub mod sandbox;

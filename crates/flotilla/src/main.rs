@@ -1,0 +1,76 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use flotilla::{demo, install, plugin, run, sandbox};
+
+/// Container clusters from OpenTofu or Terraform, in place of the vendors' providers.
+#[derive(Parser)]
+#[command(version, after_help = "To see it work, with no account: flotilla demo")]
+enum Command {
+    /// Run tofu or terraform with Flotilla serving the vendors' providers
+    #[command(after_help = "Examples:\n  flotilla run -- tofu plan\n  flotilla run --sandbox -- terraform apply")]
+    Run {
+        /// Use simulated platforms, whose objects are kept in .flotilla/
+        #[arg(long)]
+        sandbox: bool,
+        /// The CLI and its arguments
+        #[arg(required = true, trailing_var_arg = true, value_name = "CLI")]
+        command: Vec<OsString>,
+    },
+    /// Install Flotilla as providers in a filesystem mirror, for where the CLI cannot be wrapped
+    #[command(after_help = "Examples:\n  flotilla install\n  flotilla install --dir terraform.d/plugins")]
+    Install {
+        /// The mirror [default: ~/.terraform.d/plugins]
+        #[arg(long)]
+        dir: Option<PathBuf>,
+    },
+    /// Serve the simulated platforms on loopback, and print the environment that aims a client at them
+    #[command(
+        after_help = "Examples:\n  flotilla sandbox > sandbox.env &\n  flotilla sandbox --data .flotilla --operation-ms 30000"
+    )]
+    Sandbox(sandbox::Arguments),
+    /// Build, change and destroy a small simulated fleet with the real CLI
+    Demo {
+        /// The CLI to drive [default: tofu or terraform from PATH]
+        #[arg(long)]
+        cli: Option<PathBuf>,
+    },
+    #[command(hide = true, subcommand)]
+    Internal(Internal),
+}
+
+/// Helper processes that Flotilla starts for itself.
+#[derive(Subcommand)]
+enum Internal {
+    Witness,
+    Settle { journal: PathBuf, run: String, cli: u32 },
+}
+
+fn main() -> ExitCode {
+    dispatch().unwrap_or_else(|error| {
+        eprintln!("flotilla: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+fn dispatch() -> Result<ExitCode> {
+    let runtime = || tokio::runtime::Builder::new_current_thread().enable_all().build();
+    if let Some(platform) = plugin::invoked_as() {
+        runtime()?.block_on(plugin::serve(platform))?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    match Command::parse() {
+        Command::Run { sandbox, command } => return runtime()?.block_on(run::run(&command, sandbox)),
+        Command::Install { dir } => install::install(dir)?,
+        Command::Sandbox(arguments) => runtime()?.block_on(sandbox::serve(arguments))?,
+        Command::Demo { cli } => demo::demo(cli)?,
+        Command::Internal(Internal::Witness) => run::witness()?,
+        Command::Internal(Internal::Settle { journal, run, cli }) => plugin::settle(journal, &run, cli),
+    }
+    Ok(ExitCode::SUCCESS)
+}

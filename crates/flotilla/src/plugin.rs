@@ -1,0 +1,49 @@
+//! Running as an installed provider, which the CLI starts.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use flotilla_engine::recovery::{Journal, Run};
+use flotilla_engine::{Environment, Platform, logging};
+use flotilla_plugin::unix;
+
+use crate::platforms;
+
+/// The platform that this process was started as. Only the first argument tells: the executable's own path has any
+/// link resolved.
+pub fn invoked_as() -> Option<&'static Platform> {
+    let program = std::env::args_os().next()?;
+    let name = Path::new(&program).file_name()?.to_str()?.strip_prefix("terraform-provider-")?;
+    platforms::named(name.split(['_', '.']).next()?)
+}
+
+pub async fn serve(platform: &Platform) -> Result<()> {
+    ensure!(flotilla_plugin::started_by_cli(), "this file is a provider, which tofu or terraform starts by itself");
+    logging::start(None);
+    let (cli, executable) = unix::parent();
+    let run = Arc::new(Run::new(Environment::of_process(std::env::current_dir()?), executable));
+    flotilla_plugin::launch((platform.build)().instantiate(run.clone())).await?;
+    // Once the CLI has died, the journal is all that remembers what was created.
+    if let Some((name, lock)) = run.journal.own_run().filter(|_| unix::parent().0 == cli && unix::process_exists(cli)) {
+        let mut settler = Command::new(std::env::current_exe()?.canonicalize()?);
+        settler.args(["internal", "settle"]).arg(run.journal.directory()).args([name, &cli.to_string()]);
+        // The lock goes along as standard input, which keeps the run alive for as long as the settler is.
+        settler.stdin(lock.try_clone()?).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+    }
+    Ok(())
+}
+
+/// The CLI dismisses a provider before it saves state, so this process stays behind to see the CLI end. Whatever
+/// kills the CLI's process group kills it too, and the journal then stays.
+pub fn settle(journal: PathBuf, run: &str, cli: u32) {
+    const GLANCE: Duration = Duration::from_millis(25);
+    while unix::process_exists(cli) {
+        std::thread::sleep(GLANCE);
+    }
+    // If the CLI was killed, its killer may need a moment to get to this process.
+    std::thread::sleep(GLANCE);
+    Journal::new(journal).settle(run);
+}

@@ -1,0 +1,150 @@
+//! A resource's whole life, with each of the engine's promises checked on the way.
+
+use std::collections::BTreeSet;
+
+use flotilla_engine::schema::Effect::{ReplaceOnceSet, Update};
+use flotilla_testkit::{Cli, Effect, Fault, Json, Project, Way};
+
+use crate::case::{Case, Step, Subject};
+use crate::declarations::flatten;
+
+pub fn live(subject: &Subject, cli: Cli, way: Way, turn: usize) {
+    assert!(!subject.cases.is_empty(), "{} has no acceptance case", subject.declaration.name);
+    let mut updated = BTreeSet::new();
+    for case in &subject.cases {
+        let life = Life { subject, case, address: subject.address(), project: subject.project(case, cli, way, turn) };
+        let (mut current, edits) = case.steps.split_first().unwrap();
+        life.create(current);
+        life.survive_errors_that_are_not_about_it();
+        life.correct_drift();
+        for step in edits {
+            if step.action == "refuse" {
+                life.project.configure(&step.hcl).try_plan("").failed().never_says("Invalid").never_says("Unsupported");
+                life.project.configure(&current.hcl);
+            } else {
+                updated.extend(life.edit(step));
+                current = step;
+            }
+        }
+        life.come_back_after_deletion();
+        life.project.destroy();
+    }
+
+    let is_updated = |path: &str| updated.iter().any(|changed| is_within(changed, path));
+    let is_excused = |path: &str| subject.cases.iter().any(|case| case.unchangeable.contains_key(path));
+    let updatable = flatten(&subject.declaration.attributes).into_iter().filter(|(_, chain)| {
+        let attribute = chain[chain.len() - 1];
+        matches!(attribute.effect, Some(Update | ReplaceOnceSet)) && attribute.removal.is_none()
+    });
+    let untested: Vec<_> =
+        updatable.map(|(path, _)| path).filter(|path| !is_updated(path) && !is_excused(path)).collect();
+    assert_eq!(untested, [""; 0], "no update step changes these");
+}
+
+fn is_within(path: &str, ancestor: &str) -> bool {
+    path.strip_prefix(ancestor).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
+struct Life<'a> {
+    subject: &'a Subject,
+    case: &'a Case,
+    address: String,
+    project: Project,
+}
+
+impl Life<'_> {
+    fn create(&self, step: &Step) {
+        if self.case.can_fail_late {
+            self.project.configure("").apply();
+            self.project.sandbox().inject(Fault::new(Effect::FailOperation).always());
+            self.project.configure(&step.hcl).try_apply().failed().says("tainted");
+            assert!(self.project.is_tainted(&self.address), "a failed create must stay in state");
+            assert!(self.subject.record(self.case, &self.project).is_some(), "a failed create must not be tidied away");
+            self.project.sandbox().clear_faults();
+        }
+        self.project.configure(&step.hcl).apply().never_says("not quite as configured");
+        self.project.assert_settled();
+        self.read_back();
+    }
+
+    /// Applies an edit, and gives the paths that it updated in place.
+    fn edit(&self, step: &Step) -> BTreeSet<String> {
+        let plan = self.project.configure(&step.hcl).plan().expect(&self.address, &step.action);
+        let id = self.project.id(&self.address);
+        self.project.run("apply plan").succeeded().never_says("not quite as configured");
+        self.project.assert_settled();
+        if step.action == "replace" {
+            return BTreeSet::new();
+        }
+        assert_eq!(self.project.id(&self.address), id);
+        self.read_back();
+        plan.changed_paths(&self.address)
+    }
+
+    /// Imports the object afresh. With no state to lean on, an empty plan shows that the platform has every value.
+    fn read_back(&self) {
+        if self.subject.declaration.import_id.is_none() {
+            return;
+        }
+        let (saved, attributes) = (self.project.state(), self.project.attributes(&self.address));
+        let fill = |id: String, (name, value): (&String, &Json)| {
+            id.replace(&format!("{{{name}}}"), value.as_str().unwrap_or(&value.to_string()))
+        };
+        let id =
+            attributes.as_object().unwrap().iter().fold(self.case.import_id.clone().unwrap_or("{id}".into()), fill);
+        let mut without = saved.clone();
+        without["resources"].as_array_mut().unwrap().retain(|resource| Project::address_of(resource) != self.address);
+        self.project.write("terraform.tfstate", &without.to_string());
+        self.project.write("import.tf", &format!("import {{\n  to = {}\n  id = {id:?}\n}}\n", self.address));
+
+        let plan = self.project.plan();
+        assert_eq!(plan.change(&self.address)["before"]["id"], attributes["id"]);
+        let all = flatten(&self.subject.declaration.attributes);
+        let unread: Vec<_> =
+            all.iter().filter(|(_, chain)| chain.iter().any(|attribute| !attribute.is_read_back())).collect();
+        let changed = plan.changed_paths(&self.address);
+        let is_unread = |path: &String| unread.iter().any(|(unread, _)| is_within(path, unread));
+        let expected = if changed.iter().any(is_unread) && changed.iter().all(is_unread) { "update" } else { "no-op" };
+        plan.expect(&self.address, expected);
+        std::fs::remove_file(self.project.path("import.tf")).unwrap();
+        self.project.write("terraform.tfstate", &saved.to_string());
+    }
+
+    /// Neither a failed login nor a wrong URL means that the object is gone.
+    fn survive_errors_that_are_not_about_it(&self) {
+        if self.case.kind.is_none() {
+            return;
+        }
+        let before = self.project.instances(&self.address);
+        let web_page =
+            Effect::Reply { status: 404, body: "<h1>404 not found</h1>".into(), headers: Default::default() };
+        for (effect, status) in [(Effect::Status(401), "401"), (web_page, "404")] {
+            self.project.sandbox().inject(Fault::new(effect).always());
+            self.project.run("apply -auto-approve -refresh-only").failed().says(status);
+            self.project.sandbox().clear_faults();
+        }
+        assert_eq!(self.project.instances(&self.address), before);
+    }
+
+    fn correct_drift(&self) {
+        let Some((patch, record)) = self.case.drift.as_ref().zip(self.subject.record(self.case, &self.project)) else {
+            return;
+        };
+        self.project.sandbox().edit(&record.platform, &record.kind, &record.id, patch).unwrap();
+        self.project.apply().says(&format!("# {} ", self.address));
+        self.project.assert_settled();
+        assert_ne!(self.subject.record(self.case, &self.project).unwrap().body, json_with(&record.body, patch));
+    }
+
+    fn come_back_after_deletion(&self) {
+        let Some(record) = self.subject.record(self.case, &self.project) else { return };
+        self.project.sandbox().remove(&record.platform, &record.kind, &record.id).unwrap();
+        self.project.apply().says(&format!("# {} will be created", self.address));
+    }
+}
+
+fn json_with(body: &Json, patch: &Json) -> Json {
+    let mut patched = body.clone();
+    json_patch::merge(&mut patched, patch);
+    patched
+}

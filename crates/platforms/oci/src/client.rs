@@ -1,0 +1,196 @@
+//! Calls to Oracle's APIs.
+
+use flotilla_engine::net::{Http, Method, Repeat, Request, Response, RetryPolicy, all_pages};
+use flotilla_engine::{
+    Blocks, Cause, Cleared, Client, Context, Dialect, Error, Id, Json, OperationId, Report, Result, Settings,
+    async_trait, lower_camel_case, random_hex,
+};
+
+use crate::auth::Credentials;
+use crate::endpoints::{CONTAINER_ENGINE, Endpoints, Service};
+use crate::{retries, settings, work_request};
+
+pub struct Oci {
+    http: Http,
+    credentials: Credentials,
+    endpoints: Endpoints,
+    retry_policy: RetryPolicy,
+    ignored_tags: Vec<String>,
+}
+
+#[async_trait]
+impl Client for Oci {
+    const DIALECT: Dialect = Dialect { name: wire_name, blocks: Blocks::Whole, cleared: Cleared::Empty };
+
+    fn connect(settings: &Settings<'_>, context: &Context) -> Result<Self> {
+        let credentials = Credentials::resolve(settings, context)?;
+        let ignored_tags = settings.block["ignore_defined_tags"].items().iter().filter_map(|tag| tag.text());
+        Ok(Self {
+            http: Http::new(settings.environment, settings::http_options(settings)?),
+            endpoints: Endpoints::resolve(settings, &credentials.region)?,
+            credentials,
+            retry_policy: retries::policy(settings)?,
+            ignored_tags: ignored_tags.map(str::to_owned).collect(),
+        })
+    }
+
+    fn account(&self) -> String {
+        let endpoint = self.endpoints.of(CONTAINER_ENGINE).map(|endpoint| endpoint.to_string()).unwrap_or_default();
+        format!("{endpoint} {}", self.credentials.tenancy.as_deref().unwrap_or_default())
+    }
+
+    fn retry_policy(&self) -> &RetryPolicy {
+        &self.retry_policy
+    }
+
+    async fn poll(&self, context: &Context, operation: &OperationId) -> Result<Report> {
+        work_request::poll(self, context, operation).await
+    }
+
+    fn is_foreign_entry(&self, map: &str, key: &str) -> bool {
+        map == "defined_tags" && self.ignored_tags.iter().any(|ignored| ignored.eq_ignore_ascii_case(key))
+    }
+}
+
+fn wire_name(name: &str) -> String {
+    lower_camel_case(name).replace("InGbs", "InGBs")
+}
+
+/// One call, which can be sent any number of times.
+#[derive(Clone)]
+pub struct Call<'a> {
+    oci: &'a Oci,
+    context: &'a Context,
+    service: Service,
+    method: Method,
+    path: Vec<&'a str>,
+    query: Vec<(&'a str, String)>,
+    headers: Vec<(&'static str, String)>,
+    body: Vec<u8>,
+}
+
+impl Oci {
+    /// A call to Kubernetes Engine, with the path after the API's version.
+    pub fn call<'a>(&'a self, context: &'a Context, method: Method, path: &[&'a str]) -> Call<'a> {
+        let (query, headers, body) = Default::default();
+        Call { oci: self, context, service: CONTAINER_ENGINE, method, path: path.to_vec(), query, headers, body }
+    }
+
+    pub fn get<'a>(&'a self, context: &'a Context, path: &[&'a str]) -> Call<'a> {
+        self.call(context, Method::GET, path)
+    }
+
+    pub fn ignores_tags(&self) -> bool {
+        !self.ignored_tags.is_empty()
+    }
+
+    fn refusal(&self, response: &Response) -> Error {
+        let body = response.json().unwrap_or_default();
+        let (code, message) = (body["code"].as_str(), body["message"].as_str());
+        let error = response.refusal(code, message, response.header("opc-request-id"));
+        match (response.status, code) {
+            (401, _) => error.advise(self.credentials.advice()),
+            // Oracle's table of API errors marks these conflicts, and no others, as worth another try.
+            (409, Some("IncorrectState" | "ExternalServerIncorrectState")) => error.because(Cause::Busy),
+            // The service has no code of its own for this.
+            (500, _) if message.is_some_and(|message| message.contains("Out of host capacity")) => {
+                error.because(Cause::Final).advise("Choose another shape or availability domain, or try later.")
+            }
+            _ => error,
+        }
+    }
+}
+
+/// Whether the service itself said that the object in the path is not there. A proxy's 404 has no code, and
+/// `NotFound` means that the path is no operation at all.
+pub fn is_gone(error: &Error) -> bool {
+    error.status() == Some(404) && error.code().is_some_and(|code| code != "NotFound")
+}
+
+impl<'a> Call<'a> {
+    pub fn to(self, service: Service) -> Self {
+        Self { service, ..self }
+    }
+
+    pub fn query(mut self, name: &'a str, value: impl Into<String>) -> Self {
+        self.query.push((name, value.into()));
+        self
+    }
+
+    pub fn header(mut self, name: &'static str, value: impl Into<String>) -> Self {
+        self.headers.push((name, value.into()));
+        self
+    }
+
+    pub fn body(self, body: &Json) -> Self {
+        Self { body: body.to_string().into_bytes(), ..self }
+    }
+
+    /// Makes the create's token this call's, so that sending it again does nothing twice.
+    pub fn with_create_token(self) -> Self {
+        let token = self.context.token();
+        self.header("opc-retry-token", token)
+    }
+
+    /// Every call may be repeated: it reads, sets absolute values, or carries a token.
+    pub async fn send(&self) -> Result<Response> {
+        self.oci.retry_policy.run(self.context, Repeat::Harmless, || self.send_once()).await
+    }
+
+    async fn send_once(&self) -> Result<Response> {
+        let query: Vec<_> = self.query.iter().map(|(name, value)| (*name, value.as_str())).collect();
+        let url =
+            self.oci.endpoints.of(self.service)?.url(&[&[self.service.version], &self.path[..]].concat(), &query)?;
+        let mut request =
+            Request { method: self.method.clone(), url, headers: self.headers.clone(), body: self.body.clone() };
+        request.headers.extend([("accept", "*/*".into()), ("opc-request-id", random_hex()?)]);
+        self.oci.credentials.sign(&mut request)?;
+        let response = self.oci.http.exchange(request).await?;
+        if response.is_success() { Ok(response) } else { Err(self.oci.refusal(&response)) }
+    }
+
+    pub async fn json(&self) -> Result<Json> {
+        self.send().await?.json()
+    }
+
+    /// The object with this id, or `None` if it is gone.
+    pub async fn object(&self, id: &Id) -> Result<Option<Json>> {
+        let response = match self.send().await {
+            Err(error) if is_gone(&error) => {
+                let Some(home) = self.oci.endpoints.foreign_region(id.as_str()) else { return Ok(None) };
+                let advice = format!("The object is in {home}. Set region to that, or remove the object from state.");
+                return Err(error.because(Cause::Final).advise(advice));
+            }
+            other => other?,
+        };
+        let object = response.json()?;
+        if object["id"] != id.as_str() {
+            return Err(response.garbled("is not that object"));
+        }
+        Ok(Some(object).filter(|object| object["lifecycleState"] != "DELETED"))
+    }
+
+    /// The items of every page.
+    pub async fn list(&self) -> Result<Vec<Json>> {
+        all_pages(|page| async move {
+            let response = page.into_iter().fold(self.clone(), |call, page| call.query("page", page)).send().await?;
+            let Json::Array(items) = response.json()? else { return Err(response.garbled("is not a list")) };
+            Ok((items, response.header("opc-next-page").map(str::to_owned)))
+        })
+        .await
+    }
+
+    /// Sends an asynchronous call, and gives its work request.
+    pub async fn start(&self) -> Result<OperationId> {
+        let response = self.send().await?;
+        response
+            .header("opc-work-request-id")
+            .map(OperationId::new)
+            .ok_or_else(|| response.garbled("names no work request"))
+    }
+
+    /// Sends an asynchronous call, and waits for its work request.
+    pub async fn complete(&self) -> Result<()> {
+        self.context.complete(self.oci, self.start().await?).await
+    }
+}

@@ -1,0 +1,91 @@
+//! `oci_containerengine_cluster`.
+
+mod declaration;
+
+use flotilla_engine::net::Method;
+use flotilla_engine::schema::Declaration;
+use flotilla_engine::{Change, Context, Id, Json, Object, Resource, Result, Review, Started, Value, async_trait, json};
+
+use crate::client::Oci;
+use crate::lifecycle_state::{self, Collection};
+use crate::tags;
+
+const CLUSTERS: Collection = Collection("clusters");
+
+pub struct Cluster;
+
+#[async_trait]
+impl Resource<Oci> for Cluster {
+    fn declare(&self) -> Declaration {
+        let description = "The control plane of a Kubernetes cluster.";
+        Declaration::resource("oci_containerengine_cluster", "cluster", description, declaration::attributes())
+            .timeouts(60, 60, 60)
+            .imported_by("<OCID>")
+            .created_with_token()
+    }
+
+    async fn create(&self, oci: &Oci, context: &Context, new: &Change<'_>) -> Result<Started> {
+        CLUSTERS.create(oci, context, &new.body()).await
+    }
+
+    async fn finish(&self, oci: &Oci, context: &Context, cluster: &Object, _: &Change<'_>) -> Result<()> {
+        CLUSTERS.await_usable(oci, context, &cluster.id).await.map(drop)
+    }
+
+    /// The OIDC configuration file is left out of a reply unless it is asked for.
+    async fn read(&self, oci: &Oci, context: &Context, cluster: &Object) -> Result<Option<Json>> {
+        let call = oci.get(context, &[CLUSTERS.0, cluster.id.as_str()]);
+        let enabled =
+            cluster.values.at("options.open_id_connect_token_authentication_config.is_open_id_connect_auth_enabled");
+        if enabled.is_null() {
+            let found = call.object(&cluster.id).await?;
+            if found
+                .as_ref()
+                .is_none_or(|found| !found["options"]["openIdConnectTokenAuthenticationConfig"].is_object())
+            {
+                return Ok(found);
+            }
+        }
+        call.query("shouldIncludeOidcConfigFile", "true").object(&cluster.id).await
+    }
+
+    async fn update(&self, oci: &Oci, context: &Context, cluster: &Object, change: &Change<'_>) -> Result<()> {
+        let id = cluster.id.as_str();
+        let mut body = change.body();
+        if let Some(endpoint) = body.as_object_mut().and_then(|body| body.remove("endpointConfig")) {
+            let (action, details) = if change.prior.at("endpoint_config.subnet_id").text().is_none() {
+                ("migrateToNativeVcn", json!({"endpointConfig": endpoint}))
+            } else {
+                let is_public = change.wanted.at("endpoint_config.is_public_ip_enabled").as_bool().unwrap_or(false);
+                let groups = change.encode("endpoint_config.nsg_ids").unwrap_or(json!([]));
+                ("updateEndpointConfig", json!({"isPublicIpEnabled": is_public, "nsgIds": groups}))
+            };
+            oci.call(context, Method::POST, &[CLUSTERS.0, id, "actions", action]).body(&details).complete().await?;
+        }
+        if body == json!({}) { Ok(()) } else { tags::put(oci, context, &[CLUSTERS.0, id], &body).await }
+    }
+
+    async fn delete(&self, oci: &Oci, context: &Context, cluster: &Object) -> Result<()> {
+        CLUSTERS.delete(oci, context, cluster).await
+    }
+
+    async fn namesakes(&self, oci: &Oci, context: &Context, values: &Value) -> Result<Vec<Id>> {
+        CLUSTERS.matching(oci, context, values, &[("compartmentId", "compartment_id"), ("name", "name")]).await
+    }
+
+    fn review(&self, plan: &mut Review<'_>) {
+        let is =
+            |values: &Value, kind: &str| values["type"].as_str().is_some_and(|text| text.eq_ignore_ascii_case(kind));
+        if is(plan.prior, "ENHANCED_CLUSTER") && is(plan.wanted, "BASIC_CLUSTER") && !plan.is_replacement() {
+            plan.refuse(
+                "type",
+                "An enhanced cluster cannot become basic",
+                "Restore type. To rebuild the cluster, taint it.",
+            );
+        }
+    }
+
+    fn explain(&self, cluster: &Json) -> Vec<String> {
+        lifecycle_state::details(cluster).into_iter().collect()
+    }
+}

@@ -1,0 +1,255 @@
+//! The attributes of `oci_containerengine_node_pool`.
+
+use flotilla_engine::schema::*;
+use flotilla_engine::{Blocks, Value};
+
+use super::CNI_TYPES;
+use crate::formats::{float32, iso_duration, same_duration, upper_case};
+use crate::lifecycle_state;
+use crate::tags::{defined_tags, freeform_tags};
+
+pub fn attributes() -> Vec<Attribute> {
+    let mut attributes = vec![
+        required("cluster_id", Text, Replace, "The cluster that the nodes join."),
+        required("compartment_id", Text, Replace, "The compartment that holds the pool."),
+        required("name", Text, Update, "The pool's name, which need not be unique."),
+        optional("kubernetes_version", Text, Update, "The version on new nodes. The default is the cluster's.")
+            .computed(),
+        required("node_shape", Text, Update, "The compute shape of new nodes."),
+        block(
+            "node_shape_config",
+            "The size of a flexible shape.",
+            [
+                float32(optional("ocpus", Number, Update, "OCPUs of each node.")).computed(),
+                float32(optional("memory_in_gbs", Number, Update, "Memory of each node, in GB.")).computed(),
+            ],
+        )
+        .single()
+        .computed()
+        .follows(&["node_shape"]),
+        optional("node_metadata", map(Text), Update, "Instance metadata of new nodes, such as `user_data`.").computed(),
+        optional("ssh_public_key", Text, Update, "The SSH key that new nodes accept.").computed(),
+        block(
+            "initial_node_labels",
+            "A Kubernetes label for new nodes. One empty block removes all labels.",
+            [
+                optional("key", Text, Update, "The label's key.").computed(),
+                optional("value", Text, Update, "The label's value.").computed(),
+            ],
+        )
+        .computed()
+        .cleared_by_empty_block()
+        .warn_when_omitted("To remove every label, write one empty block: initial_node_labels {}."),
+        freeform_tags("Free-form tags of the pool."),
+        defined_tags("Defined tags of the pool, keyed `Namespace.Key`."),
+        node_config_details(),
+        eviction_settings(),
+        cycling_details(),
+        optional("subnet_ids", set(Text), Update, "Subnets for the nodes, in place of `node_config_details`.")
+            .computed()
+            .follows(&["node_config_details.placement_configs"]),
+        optional("quantity_per_subnet", Integer, Update, "Nodes in each of `subnet_ids`. The default is 1.")
+            .computed()
+            .check(at_least(0)),
+        computed("nodes", nodes(), "The pool's nodes, including some that were deleted lately.").follows(&[
+            "node_config_details",
+            "subnet_ids",
+            "quantity_per_subnet",
+            "node_pool_cycling_details",
+            "kubernetes_version",
+            "node_shape",
+            "node_shape_config",
+            "node_source_details",
+            "node_metadata",
+            "ssh_public_key",
+            "initial_node_labels",
+        ]),
+    ];
+    attributes.extend(image());
+    attributes.extend(lifecycle_state::attributes());
+    attributes
+}
+
+fn image() -> [Attribute; 4] {
+    let source = &["node_source_details.image_id"];
+    let superseded = |name, description| {
+        optional(name, Text, Replace, description).computed().follows(source).deprecated("Use node_source_details.")
+    };
+    [
+        block(
+            "node_source_details",
+            "What new nodes boot from.",
+            [
+                upper_case(required("source_type", Text, Update, "`IMAGE`.")).check(one_of_any_case(&["IMAGE"])),
+                required("image_id", Text, Update, "The image's id."),
+                optional("boot_volume_size_in_gbs", Text, Update, "The size of the boot volume, at least 50.")
+                    .computed()
+                    .integer_as_text(),
+            ],
+        )
+        .single()
+        .computed()
+        .conflicts_with(&["node_image_id", "node_image_name"]),
+        // The API has one request field for the name and the id.
+        superseded("node_image_id", "The id of the nodes' image.")
+            .sent_to("nodeImageName")
+            .conflicts_with(&["node_image_name"]),
+        superseded("node_image_name", "The name of the nodes' image."),
+        computed(
+            "node_source",
+            objects([
+                computed("source_type", Text, "`IMAGE`."),
+                computed("image_id", Text, "The image's id."),
+                computed("source_name", Text, "The image's name."),
+            ]),
+            "The image of new nodes.",
+        )
+        .single()
+        .follows(source),
+    ]
+}
+
+fn node_config_details() -> Attribute {
+    block(
+        "node_config_details",
+        "How many nodes there are, and where.",
+        [
+            required("size", Integer, Update, "The number of nodes. It is sent only when it changes.")
+                .check(at_least(0)),
+            placement_configs(),
+            optional("nsg_ids", set(Text), Update, "Network security groups of the nodes.").computed(),
+            optional("kms_key_id", Text, Update, "The key that encrypts boot volumes.").computed(),
+            optional("is_pv_encryption_in_transit_enabled", Bool, Update, "Whether traffic to volumes is encrypted.")
+                .computed(),
+            freeform_tags("Free-form tags of new nodes."),
+            defined_tags("Defined tags of new nodes."),
+            pod_network(),
+        ],
+    )
+    .single()
+    .computed()
+    .updated(Blocks::ChangedMembers)
+    .conflicts_with(&["subnet_ids", "quantity_per_subnet"])
+    .follows(&["subnet_ids", "quantity_per_subnet"])
+}
+
+fn placement_configs() -> Attribute {
+    let preemption = block(
+        "preemption_action",
+        "What happens to a node that is reclaimed.",
+        [
+            upper_case(required("type", Text, Update, "`TERMINATE`.")).check(one_of_any_case(&["TERMINATE"])),
+            optional("is_preserve_boot_volume", Bool, Update, "Whether its boot volume is kept.").computed(),
+        ],
+    );
+    block(
+        "placement_configs",
+        "A place for nodes.",
+        [
+            required("availability_domain", Text, Update, "The availability domain's name.").ignoring_case(),
+            required("subnet_id", Text, Update, "The nodes' subnet."),
+            optional("capacity_reservation_id", Text, Update, "The capacity reservation to draw on.").computed(),
+            optional("fault_domains", list(Text), Update, "The fault domains to use. The default is all.")
+                .computed()
+                .warn_when_omitted("To use every fault domain, set fault_domains = []."),
+            block("preemptible_node_config", "Makes the nodes preemptible.", [preemption.single().required()])
+                .single()
+                .computed(),
+        ],
+    )
+    .as_set()
+    .required()
+}
+
+pub fn is_flannel(pod_network: &Value) -> bool {
+    pod_network.at("cni_type").as_str().is_some_and(|cni| cni.eq_ignore_ascii_case("FLANNEL_OVERLAY"))
+}
+
+fn pod_network() -> Attribute {
+    let native = |name, shape, description| optional(name, shape, Update, description).computed().moot_when(is_flannel);
+    block(
+        "node_pool_pod_network_option_details",
+        "Pod networking. With flannel, only `cni_type` counts.",
+        [
+            upper_case(required(
+                "cni_type",
+                Text,
+                Replace,
+                "`FLANNEL_OVERLAY` or `OCI_VCN_IP_NATIVE`, as in the cluster.",
+            ))
+            .check(one_of_any_case(CNI_TYPES)),
+            native("max_pods_per_node", Integer, "The most pods on one node."),
+            native("pod_nsg_ids", list(Text), "Network security groups of the pods."),
+            native("pod_subnet_ids", list(Text), "Subnets of the pods."),
+        ],
+    )
+    .single()
+    .computed()
+}
+
+fn eviction_settings() -> Attribute {
+    let is_in_range = |value: &Value| iso_duration(value).is_some_and(|grace| (0..=3600).contains(&grace.as_secs()));
+    block(
+        "node_eviction_node_pool_settings",
+        "How nodes are drained.",
+        [
+            optional("eviction_grace_duration", Text, Update, "How long pods get to leave. The default is `PT60M`.")
+                .computed()
+                .same_when(same_duration)
+                .check(rule("be a duration from PT0M to PT60M", is_in_range).as_warning()),
+            optional("is_force_delete_after_grace_duration", Bool, Update, "Whether a node is deleted with pods left.")
+                .computed(),
+            optional(
+                "is_force_action_after_grace_duration",
+                Bool,
+                Update,
+                "Whether other actions go on with pods left.",
+            )
+            .computed(),
+        ],
+    )
+    .single()
+    .computed()
+}
+
+fn cycling_details() -> Attribute {
+    block(
+        "node_pool_cycling_details",
+        "Replacement of existing nodes when their settings change.",
+        [
+            optional("is_node_cycling_enabled", Bool, Update, "Whether nodes are cycled.")
+                .computed()
+                .warn_when_omitted("To stop cycling, set is_node_cycling_enabled = false."),
+            optional("maximum_surge", Text, Update, "Extra nodes during a cycle: a count or a percentage.").computed(),
+            optional("maximum_unavailable", Text, Update, "Nodes that may be missing: a count or a percentage.")
+                .computed(),
+            optional("cycle_modes", list(Text), Update, "`INSTANCE_REPLACE` or `BOOT_VOLUME_REPLACE`.").computed(),
+        ],
+    )
+    .single()
+    .computed()
+}
+
+fn nodes() -> Shape {
+    let error = objects([
+        computed("code", Text, "The error's code."),
+        computed("message", Text, "The error in words."),
+        computed("status", Text, "The HTTP status behind it."),
+    ]);
+    objects([
+        computed("id", Text, "The compute instance's id."),
+        computed("name", Text, "The node's name."),
+        computed("node_pool_id", Text, "The pool's id."),
+        computed("kubernetes_version", Text, "The version that the node runs."),
+        computed("availability_domain", Text, "The node's availability domain."),
+        computed("fault_domain", Text, "The node's fault domain."),
+        computed("subnet_id", Text, "The node's subnet."),
+        computed("private_ip", Text, "The node's private address."),
+        computed("public_ip", Text, "The node's public address."),
+        computed("state", Text, "The node's lifecycle state.").wire("lifecycleState"),
+        computed("lifecycle_details", Text, "Why the node is in its state."),
+        computed("error", error, "What went wrong with the node.").single().wire("nodeError"),
+        freeform_tags("Free-form tags of the node.").into_result(),
+        defined_tags("Defined tags of the node.").into_result(),
+    ])
+}

@@ -1,0 +1,141 @@
+//! `oci_containerengine_node_pool`.
+
+mod declaration;
+mod sizing;
+
+use flotilla_engine::schema::Declaration;
+use flotilla_engine::{Change, Context, Id, Json, Object, Resource, Result, Review, Started, Value, async_trait, json};
+use sizing::Move;
+
+use crate::client::Oci;
+use crate::lifecycle_state::{self, Collection};
+use crate::tags;
+use crate::work_request::describe_error;
+
+pub const CNI_TYPES: &[&str] = &["FLANNEL_OVERLAY", "OCI_VCN_IP_NATIVE"];
+
+const POOLS: Collection = Collection("nodePools");
+/// An update or a delete may first spend this long draining nodes.
+const LONGEST_GRACE_MINUTES: u64 = 60;
+const MOST_NODES_EXPLAINED: usize = 10;
+/// What an existing node takes on only by being cycled.
+const NODE_SETTINGS: [&str; 7] = [
+    "kubernetes_version",
+    "node_shape",
+    "node_shape_config",
+    "node_source_details",
+    "node_metadata",
+    "ssh_public_key",
+    "initial_node_labels",
+];
+
+pub struct NodePool;
+
+#[async_trait]
+impl Resource<Oci> for NodePool {
+    fn declare(&self) -> Declaration {
+        let description = "A pool of managed worker nodes.";
+        Declaration::resource("oci_containerengine_node_pool", "node pool", description, declaration::attributes())
+            .timeouts(50, 50 + LONGEST_GRACE_MINUTES, 50 + LONGEST_GRACE_MINUTES)
+            .imported_by("<OCID>")
+            .created_with_token()
+    }
+
+    async fn create(&self, oci: &Oci, context: &Context, new: &Change<'_>) -> Result<Started> {
+        POOLS.create(oci, context, &new.body()).await
+    }
+
+    async fn finish(&self, oci: &Oci, context: &Context, pool: &Object, _: &Change<'_>) -> Result<()> {
+        let pool = POOLS.await_usable(oci, context, &pool.id).await?;
+        if lifecycle_state::state(&pool) == "NEEDS_ATTENTION" {
+            let summary = format!("The node pool {} needs attention", pool["name"]);
+            context.warn(summary, self.explain(&pool).join("\n"));
+        }
+        Ok(())
+    }
+
+    async fn read(&self, oci: &Oci, context: &Context, pool: &Object) -> Result<Option<Json>> {
+        POOLS.read(oci, context, &pool.id).await
+    }
+
+    async fn update(&self, oci: &Oci, context: &Context, pool: &Object, change: &Change<'_>) -> Result<()> {
+        for body in update_requests(change).iter().filter(|body| **body != json!({})) {
+            tags::put(oci, context, &[POOLS.0, pool.id.as_str()], body).await?;
+        }
+        Ok(())
+    }
+
+    async fn delete(&self, oci: &Oci, context: &Context, pool: &Object) -> Result<()> {
+        POOLS.delete(oci, context, pool).await
+    }
+
+    async fn namesakes(&self, oci: &Oci, context: &Context, values: &Value) -> Result<Vec<Id>> {
+        let by = [("clusterId", "cluster_id"), ("compartmentId", "compartment_id"), ("name", "name")];
+        POOLS.matching(oci, context, values, &by).await
+    }
+
+    fn review(&self, plan: &mut Review<'_>) {
+        if let Some(sizing) = Move::of(plan.prior, |path| plan.touches(path)).filter(|_| !plan.is_replacement()) {
+            sizing.review(plan);
+        }
+        let pod_network = plan.config.at("node_config_details.node_pool_pod_network_option_details");
+        let has_native_settings = pod_network.at("max_pods_per_node").as_i64().is_some_and(|pods| pods > 0)
+            || ["pod_nsg_ids", "pod_subnet_ids"].iter().any(|ids| !pod_network.at(ids).items().is_empty());
+        if declaration::is_flannel(pod_network) && has_native_settings {
+            let detail =
+                "max_pods_per_node, pod_nsg_ids and pod_subnet_ids apply only to OCI_VCN_IP_NATIVE. Remove them.";
+            plan.warn(
+                "node_config_details.node_pool_pod_network_option_details",
+                "Some pod settings have no effect",
+                detail,
+            );
+        }
+    }
+
+    fn explain(&self, pool: &Json) -> Vec<String> {
+        let nodes = pool["nodes"].as_array().into_iter().flatten();
+        let failed = nodes.filter(|node| node["nodeError"].is_object()).map(|node| {
+            let field = |name| node[name].as_str().unwrap_or("?");
+            format!("Node {} in {}: {}", field("name"), field("availabilityDomain"), describe_error(&node["nodeError"]))
+        });
+        let mut failed: Vec<_> = failed.collect();
+        if failed.len() > MOST_NODES_EXPLAINED {
+            let more = failed.drain(MOST_NODES_EXPLAINED..).count();
+            failed.push(format!("{more} more nodes have errors, which are in the nodes attribute."));
+        }
+        lifecycle_state::details(pool).into_iter().chain(failed).collect()
+    }
+}
+
+/// The bodies of the PUTs that make up an update, in order.
+fn update_requests(change: &Change<'_>) -> Vec<Json> {
+    const CYCLING: &str = "nodePoolCyclingDetails";
+    let mut body = change.body();
+    let mut requests = Vec::from_iter(
+        Move::of(change.prior, |path| change.touches(path)).map(|sizing| sizing.prepare(change, &mut body)),
+    );
+    let mut restate = |field: &str, argument| change.encode(argument).map(|value| body[field] = value);
+    // A flexible shape needs its size with it, and a fixed one refuses the size that state remembers.
+    if change.touches("node_shape") && change.is_configured("node_shape_config") {
+        restate("nodeShapeConfig", "node_shape_config");
+    }
+    // Whether the service cycles on its stored setting alone is not documented, so a change that calls for it asks.
+    let is_cycling = change.wanted.at("node_pool_cycling_details.is_node_cycling_enabled").as_bool() == Some(true);
+    if is_cycling && NODE_SETTINGS.iter().any(|setting| change.touches(setting)) {
+        restate(CYCLING, "node_pool_cycling_details");
+    }
+    // The service refuses cycling together with a change of placement. Cycling is switched off first and on last.
+    if let Some(fields) = body.as_object_mut().filter(|fields| fields.contains_key(CYCLING)) {
+        let placement: Vec<_> = ["nodeConfigDetails", "subnetIds", "quantityPerSubnet"]
+            .iter()
+            .filter_map(|field| fields.remove_entry(*field))
+            .collect();
+        if is_cycling || placement.is_empty() {
+            requests.push(Json::from_iter(placement));
+        } else {
+            requests.push(std::mem::replace(&mut body, Json::from_iter(placement)));
+        }
+    }
+    requests.push(body);
+    requests
+}

@@ -1,0 +1,90 @@
+//! Free-form and defined tags.
+
+use std::collections::BTreeMap;
+
+use flotilla_engine::net::Method;
+use flotilla_engine::schema::*;
+use flotilla_engine::{Client, Context, Json, Result, Value, json};
+
+use crate::client::Oci;
+
+/// A write that races with another is made again from a fresh read, this many times in all.
+const ATTEMPTS_AFTER_RACE: u32 = 3;
+
+pub fn freeform_tags(description: &'static str) -> Attribute {
+    optional("freeform_tags", map(Text), Update, description).computed()
+}
+
+/// `"Namespace.Key" = value` in the configuration, and `{"Namespace": {"Key": value}}` on the wire.
+pub fn defined_tags(description: &'static str) -> Attribute {
+    optional("defined_tags", map(Text), Update, description)
+        .computed()
+        .check(each_key("have keys of the form Namespace.Key", |key| key.matches('.').count() == 1))
+        .same_when(|a, b| with_lower_case_keys(a) == with_lower_case_keys(b))
+        .encoded(nest)
+        .decoded(flatten)
+}
+
+fn with_lower_case_keys(tags: &Value) -> BTreeMap<String, &Value> {
+    tags.entries().map(|(key, value)| (key.to_lowercase(), value)).collect()
+}
+
+fn nest(tags: &Value) -> Json {
+    let mut namespaces = json!({});
+    for ((namespace, key), value) in tags.entries().filter_map(|(key, value)| Some((key.split_once('.')?, value))) {
+        namespaces[namespace][key] = value.to_json();
+    }
+    namespaces
+}
+
+fn flatten(namespaces: &Json) -> Option<Json> {
+    let mut tags = json!({});
+    for (namespace, keys) in namespaces.as_object()?.iter().filter(|(_, keys)| !keys.is_null()) {
+        keys.as_object()?.iter().for_each(|(key, value)| tags[format!("{namespace}.{key}")] = value.clone());
+    }
+    Some(tags)
+}
+
+/// Sends an update and waits for it.
+///
+/// A PUT replaces each map of defined tags whole. The ignored ones belong to somebody else, who may have changed them
+/// since the plan, so they are read again and written back on condition that nothing has changed in between.
+pub async fn put(oci: &Oci, context: &Context, path: &[&str], body: &Json) -> Result<()> {
+    let write = oci.call(context, Method::PUT, path);
+    if !oci.ignores_tags() || !holds_defined_tags(body) {
+        return write.body(body).complete().await;
+    }
+    let mut attempt = 1;
+    loop {
+        let current = oci.get(context, path).send().await?;
+        let mut body = body.clone();
+        carry_ignored_tags(oci, &current.json()?, &mut body);
+        let write = current
+            .header("etag")
+            .into_iter()
+            .fold(write.clone().body(&body), |write, etag| write.header("if-match", etag));
+        match write.complete().await {
+            Err(error) if error.status() == Some(412) && attempt < ATTEMPTS_AFTER_RACE => attempt += 1,
+            outcome => return outcome,
+        }
+    }
+}
+
+fn holds_defined_tags(body: &Json) -> bool {
+    body.as_object().is_some_and(|fields| fields.contains_key("definedTags") || fields.values().any(holds_defined_tags))
+}
+
+fn carry_ignored_tags(oci: &Oci, current: &Json, body: &mut Json) {
+    for (field, outgoing) in body.as_object_mut().into_iter().flatten() {
+        if field != "definedTags" {
+            carry_ignored_tags(oci, &current[field], outgoing);
+            continue;
+        }
+        let [wanted, current] =
+            [&*outgoing, &current[field]].map(|tags| Value::from(&flatten(tags).unwrap_or_default()));
+        let held: Vec<_> = current.entries().filter(|(key, _)| oci.is_foreign_entry("defined_tags", key)).collect();
+        let own = wanted.entries().filter(|(key, _)| !held.iter().any(|(held, _)| held.eq_ignore_ascii_case(key)));
+        *outgoing =
+            nest(&own.chain(held.iter().copied()).map(|(key, value)| (key.to_owned(), value.clone())).collect());
+    }
+}

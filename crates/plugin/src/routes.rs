@@ -1,0 +1,176 @@
+//! Turns the protocol's calls into calls of a [`Provider`].
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use prost::Message;
+use tonic::Status;
+
+use crate::messages::{self as wire, diagnostics, dynamic};
+use crate::{Applied, Diagnostic, Kind, Proposal, Provider, Reply, Service, Stored, Value, catch_panic};
+
+/// The vendors' state has habits, such as blocks that the configuration omits, which the CLI accepts only from a
+/// provider that sets this flag.
+const LEGACY_TYPE_SYSTEM: bool = true;
+
+/// The gRPC service of one provider instance.
+pub fn serve(provider: impl Provider) -> Arc<dyn Service> {
+    Arc::new(Routes(Box::new(provider)))
+}
+
+struct Routes(Box<dyn Provider>);
+
+#[async_trait]
+impl Service for Routes {
+    async fn call(&self, path: &str, request: Bytes) -> Result<Bytes, Status> {
+        let response = match path.strip_prefix("/tfplugin6.Provider/").unwrap_or_default() {
+            "GetProviderSchema" => wire::SchemaResponse::from(self.0.schema()).encode_to_vec(),
+            "ValidateProviderConfig" => self.validate_provider(parse(request)?).await.encode_to_vec(),
+            "ConfigureProvider" => self.configure(parse(request)?).await.encode_to_vec(),
+            "ValidateResourceConfig" => self.validate(Kind::Resource, parse(request)?).await.encode_to_vec(),
+            "ValidateDataResourceConfig" => self.validate(Kind::DataSource, parse(request)?).await.encode_to_vec(),
+            "ValidateEphemeralResourceConfig" => self.validate(Kind::Ephemeral, parse(request)?).await.encode_to_vec(),
+            "UpgradeResourceState" => self.upgrade(parse(request)?).await.encode_to_vec(),
+            "MoveResourceState" => self.move_state(parse(request)?).await.encode_to_vec(),
+            "ReadResource" => self.read(parse(request)?).await.encode_to_vec(),
+            "PlanResourceChange" => self.plan(parse(request)?).await.encode_to_vec(),
+            "ApplyResourceChange" => self.apply(parse(request)?).await.encode_to_vec(),
+            "ImportResourceState" => self.import(parse(request)?).await.encode_to_vec(),
+            "ReadDataSource" => self.look_up(Kind::DataSource, parse(request)?).await.encode_to_vec(),
+            "OpenEphemeralResource" => {
+                let opened = self.look_up(Kind::Ephemeral, parse(request)?).await;
+                wire::OpenEphemeralResponse { diagnostics: opened.diagnostics, result: opened.state }.encode_to_vec()
+            }
+            "CloseEphemeralResource" => wire::Empty {}.encode_to_vec(),
+            "StopProvider" => {
+                self.0.stop();
+                wire::Empty {}.encode_to_vec()
+            }
+            _ => return Err(Status::unimplemented(path)),
+        };
+        Ok(response.into())
+    }
+
+    fn disconnected(&self) {
+        self.0.stop();
+    }
+}
+
+fn parse<M: Message + Default>(request: Bytes) -> Result<M, Status> {
+    M::decode(request).map_err(|error| Status::invalid_argument(error.to_string()))
+}
+
+/// Runs a handler so that a failure of any kind reaches the user as a diagnostic.
+async fn guarded<T: Default>(handler: impl Future<Output = Result<Reply<T>, Diagnostic>>) -> Reply<T> {
+    catch_panic(handler).await.flatten().unwrap_or_else(Reply::failed)
+}
+
+fn only(diagnostics: Vec<Diagnostic>) -> Reply<()> {
+    Reply { value: (), diagnostics }
+}
+
+fn state_response(reply: Reply<Value>, private: Vec<u8>) -> wire::StateResponse {
+    wire::StateResponse { state: dynamic(&reply.value), diagnostics: diagnostics(reply.diagnostics), private }
+}
+
+impl Routes {
+    fn decode(&self, kind: Kind, name: &str, value: &wire::DynamicValue) -> Result<Value, Diagnostic> {
+        crate::decode(&value.msgpack, self.0.value_type(kind, name)?)
+            .map_err(|error| Diagnostic::error("The CLI sent a value that cannot be read", error.to_string()))
+    }
+
+    async fn validate_provider(&self, request: wire::ValidateProviderRequest) -> wire::StateResponse {
+        let request = wire::ConfigRequest { type_name: String::new(), config: request.config };
+        let diagnostics = self.validate(Kind::Provider, request).await.diagnostics;
+        wire::StateResponse { diagnostics, ..Default::default() }
+    }
+
+    async fn validate(&self, kind: Kind, request: wire::ConfigRequest) -> wire::DiagnosticsResponse {
+        let name = &request.type_name;
+        let reply =
+            guarded(async { Ok(only(self.0.validate(kind, name, &self.decode(kind, name, &request.config)?))) });
+        wire::DiagnosticsResponse { diagnostics: diagnostics(reply.await.diagnostics) }
+    }
+
+    async fn configure(&self, request: wire::ConfigureRequest) -> wire::DiagnosticsResponse {
+        let reply = guarded(async { Ok(only(self.0.configure(self.decode(Kind::Provider, "", &request.config)?))) });
+        wire::DiagnosticsResponse { diagnostics: diagnostics(reply.await.diagnostics) }
+    }
+
+    async fn upgrade(&self, request: wire::UpgradeRequest) -> wire::StateResponse {
+        let reply = guarded(async { Ok(self.0.upgrade(&request.type_name, request.state.into())) });
+        state_response(reply.await, Vec::new())
+    }
+
+    /// Terraform asks for a move when only the provider's address changes, which is an upgrade.
+    async fn move_state(&self, request: wire::MoveRequest) -> wire::StateResponse {
+        let (source, target) = (&request.source_type_name, &request.target_type_name);
+        let reply = guarded(async {
+            if self.0.value_type(Kind::Resource, source).ok() != Some(self.0.value_type(Kind::Resource, target)?) {
+                let detail = "Remove the object from state and import it under the new type.";
+                return Err(Diagnostic::error(format!("{source} cannot be moved to {target}"), detail));
+            }
+            Ok(self.0.upgrade(target, request.state.into()))
+        });
+        state_response(reply.await, request.private)
+    }
+
+    async fn read(&self, request: wire::ReadRequest) -> wire::StateResponse {
+        let Reply { value, diagnostics } = guarded(async {
+            let state = self.decode(Kind::Resource, &request.type_name, &request.state)?;
+            Ok(self.0.read(&request.type_name, Stored { state, private: request.private }).await)
+        })
+        .await;
+        state_response(Reply { value: value.state, diagnostics }, value.private)
+    }
+
+    async fn plan(&self, request: wire::ChangeRequest) -> wire::PlanResponse {
+        let decode = |value| self.decode(Kind::Resource, &request.type_name, value);
+        let reply = guarded(async {
+            let prior = Stored { state: decode(&request.prior)?, private: request.private };
+            Ok(self.0.plan(&request.type_name, Proposal { prior, config: decode(&request.config)? }).await)
+        })
+        .await;
+        wire::PlanResponse {
+            planned: dynamic(&reply.value.planned.state),
+            requires_replace: reply.value.requires_replace.into_iter().map(Into::into).collect(),
+            private: reply.value.planned.private,
+            diagnostics: diagnostics(reply.diagnostics),
+            legacy_type_system: LEGACY_TYPE_SYSTEM,
+        }
+    }
+
+    async fn apply(&self, request: wire::ChangeRequest) -> wire::ApplyResponse {
+        let decode = |value| self.decode(Kind::Resource, &request.type_name, value);
+        // Null with an error makes the CLI keep the prior state.
+        let reply = guarded(async {
+            let planned = Stored { state: decode(&request.planned)?, private: request.private };
+            let change = Applied { prior: decode(&request.prior)?, planned, config: decode(&request.config)? };
+            Ok(self.0.apply(&request.type_name, change).await)
+        })
+        .await;
+        wire::ApplyResponse {
+            state: dynamic(&reply.value.state),
+            private: reply.value.private,
+            diagnostics: diagnostics(reply.diagnostics),
+            legacy_type_system: LEGACY_TYPE_SYSTEM,
+        }
+    }
+
+    async fn import(&self, request: wire::ImportRequest) -> wire::ImportResponse {
+        let reply = guarded(async { Ok(self.0.import(&request.type_name, &request.id).await) }).await;
+        let Stored { state, private } = reply.value;
+        let imported = wire::ImportedResource { type_name: request.type_name, state: dynamic(&state), private };
+        wire::ImportResponse {
+            resources: if state.is_null() { Vec::new() } else { vec![imported] },
+            diagnostics: diagnostics(reply.diagnostics),
+        }
+    }
+
+    async fn look_up(&self, kind: Kind, request: wire::ConfigRequest) -> wire::StateResponse {
+        let name = &request.type_name;
+        let reply = guarded(async { Ok(self.0.look_up(kind, name, self.decode(kind, name, &request.config)?).await) });
+        state_response(reply.await, Vec::new())
+    }
+}

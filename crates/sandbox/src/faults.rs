@@ -1,0 +1,97 @@
+//! Making requests go wrong on purpose.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::exchange::Request;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum Effect {
+    /// 429 with `Retry-After`, and nothing is done.
+    Throttle { retry_after: u32 },
+    /// This status in the platform's error format, and nothing is done.
+    Status(u16),
+    /// The request is carried out, and then answered with this status.
+    StatusAfterCommit(u16),
+    /// The connection closes, and nothing is done.
+    DropRequest,
+    /// The request is carried out, and the connection closes.
+    DropReply,
+    /// Nothing is done, and no reply ever comes.
+    HoldRequest,
+    /// The request is carried out, and no reply ever comes.
+    HoldReply,
+    /// The operation that the request starts fails.
+    FailOperation,
+    /// The operation that the request starts finds no capacity for a node.
+    NoCapacity,
+    /// This very reply, and nothing is done.
+    Reply {
+        status: u16,
+        body: String,
+        #[serde(default)]
+        headers: BTreeMap<String, String>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Fault {
+    pub effect: Effect,
+    pub platform: Option<String>,
+    pub method: Option<String>,
+    /// Text that the path and query must contain.
+    pub path: Option<String>,
+    /// How many matching requests pass first.
+    #[serde(default)]
+    pub skip: u32,
+    /// How often it strikes.
+    #[serde(default = "once")]
+    pub times: u32,
+    /// The share of matching requests that it strikes; all of them if absent.
+    pub chance: Option<f64>,
+    /// How often it has struck.
+    #[serde(default)]
+    pub fired: u32,
+}
+
+fn once() -> u32 {
+    1
+}
+
+impl Fault {
+    /// Strikes the next request.
+    pub fn new(effect: Effect) -> Self {
+        Self { effect, platform: None, method: None, path: None, skip: 0, times: 1, chance: None, fired: 0 }
+    }
+
+    pub fn on(self, method: &str, path: &str) -> Self {
+        Self { method: Some(method.into()), path: Some(path.into()), ..self }
+    }
+
+    pub fn after(self, skip: u32) -> Self {
+        Self { skip, ..self }
+    }
+
+    pub fn always(self) -> Self {
+        Self { times: u32::MAX, ..self }
+    }
+
+    pub(crate) fn strikes(&mut self, platform: &str, request: &Request, dice: &mut fastrand::Rng) -> bool {
+        let is_match = self.platform.as_ref().is_none_or(|wanted| wanted == platform)
+            && self.method.as_ref().is_none_or(|wanted| wanted.eq_ignore_ascii_case(&request.method))
+            && self.path.as_ref().is_none_or(|wanted| request.target.contains(wanted));
+        if !is_match || self.fired >= self.times {
+            return false;
+        }
+        if self.skip > 0 {
+            self.skip -= 1;
+            return false;
+        }
+        let strikes = self.chance.is_none_or(|chance| dice.f64() < chance);
+        self.fired += u32::from(strikes);
+        strikes
+    }
+}
