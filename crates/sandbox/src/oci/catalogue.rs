@@ -7,6 +7,7 @@ use crate::exchange::{Reply, Request};
 
 const VERSIONS: [&str; 4] = ["v1.30.10", "v1.31.1", "v1.32.1", "v1.33.1"];
 pub const AVAILABILITY_DOMAINS: [&str; 3] = ["Exmp:US-ASHBURN-AD-1", "Exmp:US-ASHBURN-AD-2", "Exmp:US-ASHBURN-AD-3"];
+pub const DEFAULT_IMAGE: &str = IMAGES[1].0;
 const IMAGES: [(&str, &str); 2] = [
     ("ocid1.image.oc1.iad.example1", "Oracle-Linux-7.6"),
     ("ocid1.image.oc1.iad.example2", "Oracle-Linux-8.10-2025.01.31-0-OKE-1.32.1-700"),

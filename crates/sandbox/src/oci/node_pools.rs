@@ -83,8 +83,6 @@ pub fn create(world: &mut World<'_>, request: &Request) -> Result<Reply, Reply> 
     ensure(by_subnets != config.is_object(), "Exactly one of subnetIds and nodeConfigDetails is required.")?;
     let is_placed = config["size"].is_u64() && !items(&config["placementConfigs"]).is_empty();
     ensure(by_subnets || is_placed, "nodeConfigDetails needs size and placementConfigs.")?;
-    let has_image = changes["nodeSourceDetails"].is_object() || changes["nodeImageName"].is_string();
-    ensure(has_image, "One of nodeSourceDetails and nodeImageName is required.")?;
 
     let cni_type = &cluster["clusterPodNetworkOptions"][0]["cniType"];
     let mut pool = json!({
@@ -132,8 +130,7 @@ fn apply(pool: &mut Json, changes: &Json, cluster: &Json) -> Result<(), Reply> {
     }
     if text(pool, "nodeShape").ends_with(".Flex") {
         api::fill(&mut pool["nodeShapeConfig"], &json!({"ocpus": 1, "memoryInGBs": 16}));
-    } else {
-        ensure(changes["nodeShapeConfig"].is_null(), "nodeShapeConfig is only for flexible shapes.")?;
+    } else if changes["nodeShape"].is_string() && changes["nodeShapeConfig"].is_null() {
         pool["nodeShapeConfig"] = Json::Null;
     }
     apply_image(pool, changes)?;
@@ -163,6 +160,7 @@ fn apply_image(pool: &mut Json, changes: &Json) -> Result<(), Reply> {
     let source = &changes["nodeSourceDetails"];
     ensure(source["bootVolumeSizeInGBs"].as_u64().is_none_or(|size| size >= 50), "A boot volume has at least 50 GB.")?;
     let wanted = source["imageId"].as_str().or(changes["nodeImageName"].as_str());
+    let wanted = wanted.or(pool["nodeImageId"].is_null().then_some(catalogue::DEFAULT_IMAGE));
     if let Some((id, name)) = wanted.filter(|wanted| pool["nodeImageId"] != *wanted).map(catalogue::image) {
         api::fill(&mut pool["nodeSourceDetails"], &json!({"sourceType": "IMAGE", "imageId": id}));
         let source = json!({"sourceType": "IMAGE", "imageId": id, "sourceName": name});

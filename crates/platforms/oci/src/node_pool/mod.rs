@@ -115,7 +115,7 @@ fn update_requests(change: &Change<'_>) -> Vec<Json> {
         Move::of(change.prior, |path| change.touches(path)).map(|sizing| sizing.prepare(change, &mut body)),
     );
     let mut restate = |field: &str, argument| change.encode(argument).map(|value| body[field] = value);
-    // A flexible shape needs its size with it, and a fixed one refuses the size that state remembers.
+    // A flexible shape needs its size with it, and a fixed one must not get the size that state remembers.
     if change.touches("node_shape") && change.is_configured("node_shape_config") {
         restate("nodeShapeConfig", "node_shape_config");
     }
