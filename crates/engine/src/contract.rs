@@ -107,6 +107,12 @@ pub trait Client: Send + Sync + Sized + 'static {
 
     fn retry_policy(&self) -> &RetryPolicy;
 
+    /// Each credential and endpoint in use, by a name such as "token", with where it came from. Never a secret.
+    fn sources(&self) -> Vec<(&'static str, String)>;
+
+    /// Makes one cheap call that needs a login and changes nothing.
+    async fn probe(&self, context: &Context) -> Result<()>;
+
     /// Looks at an operation once. A platform that has none need not implement it.
     async fn poll(&self, _context: &Context, operation: &OperationId) -> Result<Report> {
         Err(Error::new(format!("This platform has no operation {operation}.")))
@@ -149,6 +155,12 @@ pub trait Resource<C: Client>: Send + Sync + 'static {
     /// then there are none. Unless the type is created with a token, this is how a lost reply is told from a lost
     /// request.
     async fn namesakes(&self, client: &C, context: &Context, values: &Value) -> Result<Vec<Id>>;
+
+    /// The import id of every live object of this type, for `flotilla discover`. `scope` is the user's choice of
+    /// compartment or the like. A type that stands for an action has none.
+    async fn list(&self, _client: &C, _context: &Context, _scope: Option<&str>) -> Result<Vec<Id>> {
+        Ok(Vec::new())
+    }
 
     /// Rules of the plan that the declaration cannot express. It sees every plan but a destroy.
     fn review(&self, _plan: &mut Review<'_>) {}

@@ -71,6 +71,7 @@ impl<C: Client> Lifecycle<'_, C> {
             review.plan("id", Value::Unknown);
             return vec![Path::default().attribute("id")];
         }
+        self.warn_of_harm(review, subject);
         if review.is_replacement() {
             let causes = review.differences.iter().filter(|difference| difference.effect == Effect::Replace);
             return causes.map(|cause| cause.path.clone()).collect();
@@ -100,6 +101,30 @@ impl<C: Client> Lifecycle<'_, C> {
             );
         }
         Vec::new()
+    }
+
+    fn warn_of_harm(&self, review: &mut Review<'_>, subject: &str) {
+        let Some(count) = self.declaration.node_count else { return };
+        let mut causes: Vec<_> =
+            review.differences.iter().filter(|difference| difference.effect == Effect::Replace).collect();
+        causes.dedup_by_key(|cause| &cause.name);
+        let warning = match (count(review.prior), count(review.wanted)) {
+            (nodes, _) if !causes.is_empty() => {
+                let names: Vec<_> = causes.iter().map(|cause| cause.name.as_str()).collect();
+                let loss = nodes.map_or("Whatever runs on it goes with it.".into(), |nodes| {
+                    format!("Nodes that go with it: {nodes}.")
+                });
+                let detail = format!("The cause is the change of {}. {loss}", names.join(" and "));
+                Diagnostic::warning(format!("The {subject} will be destroyed and created again"), detail)
+                    .at(causes[0].path.clone())
+            }
+            (Some(from), Some(to)) if to < from => {
+                let detail = "Whatever runs on the nodes that go has to move.";
+                Diagnostic::warning(format!("The {subject} shrinks from {from} to {to} nodes"), detail)
+            }
+            _ => return,
+        };
+        review.diagnostics.push(warning);
     }
 
     fn planned_update(&self, review: &mut Review<'_>, private: &Private, planner: Planner<'_>) -> Value {

@@ -28,6 +28,7 @@ pub struct Declaration {
     pub(crate) label: &'static str,
     pub(crate) has_create_token: bool,
     pub(crate) exactly_one_of: Vec<&'static [&'static str]>,
+    pub(crate) node_count: Option<fn(&Value) -> Option<i64>>,
     minutes: [u64; 4],
 }
 
@@ -87,6 +88,7 @@ impl Declaration {
             label: "name",
             has_create_token: false,
             exactly_one_of: Vec::new(),
+            node_count: None,
             minutes: [DEFAULT_MINUTES; 4],
         }
     }
@@ -143,6 +145,12 @@ impl Declaration {
     /// The create request carries `Context::token`, so sending it again makes no second object.
     pub fn created_with_token(self) -> Self {
         Self { has_create_token: true, ..self }
+    }
+
+    /// Marks a cluster or a pool, so that a plan warns before it is replaced or shrunk. The function gives the
+    /// number of nodes that an object's values call for, if they say.
+    pub fn with_nodes(self, count: fn(&Value) -> Option<i64>) -> Self {
+        Self { node_count: Some(count), ..self }
     }
 
     pub fn exactly_one_of(mut self, names: &'static [&'static str]) -> Self {

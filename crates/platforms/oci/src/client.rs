@@ -7,7 +7,7 @@ use flotilla_engine::{
 };
 
 use crate::auth::Credentials;
-use crate::endpoints::{CONTAINER_ENGINE, Endpoints, Service};
+use crate::endpoints::{CONTAINER_ENGINE, Endpoints, IDENTITY, Service};
 use crate::{retries, settings, work_request};
 
 pub struct Oci {
@@ -41,6 +41,17 @@ impl Client for Oci {
 
     fn retry_policy(&self) -> &RetryPolicy {
         &self.retry_policy
+    }
+
+    fn sources(&self) -> Vec<(&'static str, String)> {
+        let endpoint = self.endpoints.of(CONTAINER_ENGINE).map(|endpoint| endpoint.to_string()).unwrap_or_default();
+        let origin = self.endpoints.overridden(CONTAINER_ENGINE).unwrap_or_else(|| self.credentials.region.clone());
+        [self.credentials.sources(), vec![("endpoint", format!("{endpoint}, from {origin}"))]].concat()
+    }
+
+    async fn probe(&self, context: &Context) -> Result<()> {
+        let domains = self.get(context, &["availabilityDomains"]).to(IDENTITY);
+        domains.query("compartmentId", self.compartment(None)?).json().await.map(drop)
     }
 
     async fn poll(&self, context: &Context, operation: &OperationId) -> Result<Report> {
@@ -78,6 +89,12 @@ impl Oci {
 
     pub fn get<'a>(&'a self, context: &'a Context, path: &[&'a str]) -> Call<'a> {
         self.call(context, Method::GET, path)
+    }
+
+    /// The compartment that the user chose, or else the tenancy's root.
+    pub fn compartment<'a>(&'a self, scope: Option<&'a str>) -> Result<&'a str> {
+        let unknown = || Error::new("The credentials do not name a tenancy.").advise("Name a compartment.");
+        scope.or(self.credentials.tenancy.as_deref()).ok_or_else(unknown)
     }
 
     pub fn ignores_tags(&self) -> bool {

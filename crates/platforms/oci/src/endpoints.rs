@@ -81,7 +81,7 @@ impl Endpoints {
         Ok(endpoints)
     }
 
-    fn overridden(&self, service: Service) -> Option<Setting> {
+    pub fn overridden(&self, service: Service) -> Option<Setting> {
         let overrides = self.overrides.as_ref()?;
         let mut items = overrides.value.split(';').filter_map(|item| item.split_once('='));
         let (_, host) = items.rfind(|(client, host)| client.trim() == service.client && !host.contains('='))?;

@@ -73,6 +73,12 @@ impl Collection {
         context.wait(look).await
     }
 
+    /// The live objects in a compartment.
+    pub async fn all(self, oci: &Oci, context: &Context, scope: Option<&str>) -> Result<Vec<Id>> {
+        let values = Value::from_iter([("compartment_id".to_owned(), oci.compartment(scope)?.into())]);
+        self.matching(oci, context, &values, &[("compartmentId", "compartment_id")]).await
+    }
+
     /// The live objects that agree with `values` in each of these pairs of query parameter and argument.
     pub async fn matching(self, oci: &Oci, context: &Context, values: &Value, by: &[(&str, &str)]) -> Result<Vec<Id>> {
         let mut call = oci.get(context, &[self.0]);

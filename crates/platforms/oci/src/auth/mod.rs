@@ -84,6 +84,21 @@ impl Credentials {
         signing::sign(request, &self.key, &key_id, on_behalf_of.as_ref())
     }
 
+    pub fn sources(&self) -> Vec<(&'static str, String)> {
+        let mut sources = match &self.identity {
+            Identity::ApiKey { tenancy, user, fingerprint } => {
+                vec![
+                    ("tenancy", tenancy.to_string()),
+                    ("user", user.to_string()),
+                    ("fingerprint", fingerprint.to_string()),
+                ]
+            }
+            Identity::Session(_) => vec![("session token", "security_token_file in the profile".to_owned())],
+        };
+        sources.extend([("private key", self.key_source.clone()), ("region", self.region.to_string())]);
+        sources
+    }
+
     /// What to check when the platform does not accept the signature.
     pub fn advice(&self) -> String {
         match &self.identity {

@@ -22,6 +22,7 @@ impl Resource<Oci> for Cluster {
             .timeouts(60, 60, 60)
             .imported_by("<OCID>")
             .created_with_token()
+            .with_nodes(|_| None)
     }
 
     async fn create(&self, oci: &Oci, context: &Context, new: &Change<'_>) -> Result<Started> {
@@ -71,6 +72,10 @@ impl Resource<Oci> for Cluster {
 
     async fn namesakes(&self, oci: &Oci, context: &Context, values: &Value) -> Result<Vec<Id>> {
         CLUSTERS.matching(oci, context, values, &[("compartmentId", "compartment_id"), ("name", "name")]).await
+    }
+
+    async fn list(&self, oci: &Oci, context: &Context, scope: Option<&str>) -> Result<Vec<Id>> {
+        CLUSTERS.all(oci, context, scope).await
     }
 
     fn review(&self, plan: &mut Review<'_>) {

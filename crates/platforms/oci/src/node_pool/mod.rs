@@ -39,6 +39,7 @@ impl Resource<Oci> for NodePool {
             .timeouts(50, 50 + LONGEST_GRACE_MINUTES, 50 + LONGEST_GRACE_MINUTES)
             .imported_by("<OCID>")
             .created_with_token()
+            .with_nodes(sizing::node_count)
     }
 
     async fn create(&self, oci: &Oci, context: &Context, new: &Change<'_>) -> Result<Started> {
@@ -72,6 +73,10 @@ impl Resource<Oci> for NodePool {
     async fn namesakes(&self, oci: &Oci, context: &Context, values: &Value) -> Result<Vec<Id>> {
         let by = [("clusterId", "cluster_id"), ("compartmentId", "compartment_id"), ("name", "name")];
         POOLS.matching(oci, context, values, &by).await
+    }
+
+    async fn list(&self, oci: &Oci, context: &Context, scope: Option<&str>) -> Result<Vec<Id>> {
+        POOLS.all(oci, context, scope).await
     }
 
     fn review(&self, plan: &mut Review<'_>) {

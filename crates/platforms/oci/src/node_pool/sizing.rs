@@ -17,6 +17,15 @@ fn count(values: &Value, path: &str) -> i64 {
     values.at(path).as_i64().unwrap_or(0)
 }
 
+pub fn node_count(values: &Value) -> Option<i64> {
+    match values["quantity_per_subnet"].as_i64() {
+        Some(each @ 1..) if !values["subnet_ids"].is_unknown() => {
+            each.checked_mul(values["subnet_ids"].items().len() as i64)
+        }
+        _ => values.at(SIZE).as_i64(),
+    }
+}
+
 impl Move {
     /// The move that an update amounts to, if the pool has nodes that are in its way.
     pub fn of(prior: &Value, touches: impl Fn(&str) -> bool) -> Option<Self> {

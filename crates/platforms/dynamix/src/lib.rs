@@ -1,0 +1,1 @@
+//! Provider `dynamix`: BASIS Dynamix.

@@ -1,0 +1,1 @@
+//! Provider `spotinst`: Spot Ocean for AKS.
