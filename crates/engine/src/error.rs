@@ -9,6 +9,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Cause {
     /// Trying again would not help: bad input, a failed operation, a state that rules the step out.
     Final,
+    /// The vendor's provider can log in this way and Flotilla cannot, so `flotilla run` leaves the platform to it.
+    Unsupported,
     /// The platform answered a request with a definite no.
     Refused,
     /// The platform did nothing, and asks for fewer requests.

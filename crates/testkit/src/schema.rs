@@ -27,7 +27,7 @@ fn compare(ours: &Json, theirs: &Json, facts: &[&str], path: &str, found: &mut V
         return found.push(format!("{path}: missing"));
     }
     let differs =
-        |fact: &&&str| !covers(&ours[fact], &theirs[fact]) && !(is_blank(&ours[fact]) && is_blank(&theirs[fact]));
+        |fact: &&&str| !(covers(&ours[fact], &theirs[fact]) || is_blank(&ours[fact]) && is_blank(&theirs[fact]));
     found.extend(facts.iter().filter(differs).map(|fact| format!("{path}: {fact}")));
 }
 

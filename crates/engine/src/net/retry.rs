@@ -99,7 +99,9 @@ impl RetryPolicy {
     fn pause(&self, error: &Error, attempts: u32, elapsed: Duration) -> Option<Duration> {
         let rule = error.status().and_then(|status| self.by_status.get(&status));
         let window = match (error.cause(), rule) {
-            (Cause::Final | Cause::Interrupted | Cause::TimedOut, _) | (Cause::Refused, None) => return None,
+            (Cause::Final | Cause::Unsupported | Cause::Interrupted | Cause::TimedOut, _) | (Cause::Refused, None) => {
+                return None;
+            }
             (Cause::Unreachable | Cause::Garbled, _) if attempts >= FEW_ATTEMPTS => return None,
             (_, Some(rule)) => rule.window,
             (Cause::Throttled, None) => self.throttled,
