@@ -3,6 +3,7 @@
 //! A platform implements [`Client`] once and [`Resource`] or [`Lookup`] for each type, and lists them in a
 //! [`Provider`]. The engine names no vendor.
 
+mod cluster_access;
 mod context;
 mod contract;
 mod environment;
@@ -10,6 +11,7 @@ mod error;
 mod instance;
 mod lifecycle;
 pub mod logging;
+mod login;
 pub mod net;
 mod profiles;
 mod provider;
@@ -20,12 +22,14 @@ mod settings;
 mod values;
 
 pub use async_trait::async_trait;
+pub use cluster_access::{ClusterAccess, Proof};
 pub use context::{Context, Progress};
 pub use contract::{Client, Id, Lookup, Object, OperationId, Outcome, Report, Resource, Started};
 pub use environment::{Environment, read_text, write_private};
 pub use error::{Cause, Error, Result};
 pub use flotilla_plugin::{Kind, Value};
 pub use lifecycle::{Change, Query, Review, is_from_sandbox};
+pub use login::{Grant, Login};
 pub use profiles::Profiles;
 pub use provider::{Catalog, Platform, Provider};
 pub use secret::{Secret, random_hex};
