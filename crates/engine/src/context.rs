@@ -11,7 +11,7 @@ use tokio::sync::OwnedMutexGuard;
 use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Cause, Client, Error, Id, OperationId, Outcome, Result};
+use crate::{Cause, Client, Error, Id, OperationId, Outcome, Result, progress};
 
 /// A wait looks again after half the time that it has lasted, within these bounds: quick operations end quickly,
 /// and a long one is noticed within the upper bound.
@@ -37,7 +37,10 @@ pub struct Context {
 /// Kept outside the step's own future, so that it outlives an interruption, a timeout or a panic.
 #[derive(Default)]
 pub(crate) struct Learnt {
-    pub status: Option<String>,
+    status: Option<String>,
+    /// Ready and wanted.
+    nodes: Option<(i64, i64)>,
+    announced: Option<String>,
     pub warnings: Vec<Diagnostic>,
     /// The operation being awaited.
     pub operation: Option<OperationId>,
@@ -111,7 +114,7 @@ impl Context {
     }
 
     fn with_status(&self, error: Error) -> Error {
-        match &self.learnt().status {
+        match self.status() {
             Some(status) => error.noting(format!("Last status: {status}")),
             None => error,
         }
@@ -195,11 +198,28 @@ impl Context {
 
     /// Says what is going on. The latest status goes into the error if time runs out.
     pub fn report(&self, status: impl Into<String>) {
-        let status = status.into();
-        let mut learnt = self.learnt();
-        if learnt.status.as_ref() != Some(&status) {
-            log::info!("{}: {status}", self.subject);
-            learnt.status = Some(status);
+        self.learnt().status = Some(status.into());
+        self.announce();
+    }
+
+    /// Adds how many nodes are ready to every later status.
+    pub(crate) fn report_nodes(&self, ready: i64, wanted: i64) {
+        self.learnt().nodes = Some((ready, wanted));
+        self.announce();
+    }
+
+    fn status(&self) -> Option<String> {
+        let learnt = self.learnt();
+        let nodes = learnt.nodes.map(|(ready, wanted)| format!("; {ready} of {wanted} nodes ready"));
+        Some(learnt.status.clone()? + &nodes.unwrap_or_default())
+    }
+
+    fn announce(&self) {
+        let elapsed = (self.deadline - self.allowed).elapsed();
+        if let Some(status) = self.status().filter(|_| elapsed >= progress::QUIET_TIME)
+            && self.learnt().announced.replace(status.clone()).as_ref() != Some(&status)
+        {
+            progress::announce(&self.subject, &status, elapsed);
         }
     }
 

@@ -165,6 +165,11 @@ pub trait Resource<C: Client>: Send + Sync + 'static {
     /// Rules of the plan that the declaration cannot express. It sees every plan but a destroy.
     fn review(&self, _plan: &mut Review<'_>) {}
 
+    /// How many nodes of a cluster or pool are ready, from the object as it was read during a long operation.
+    fn ready_nodes(&self, _reply: &Json) -> Option<i64> {
+        None
+    }
+
     /// Lines that explain a failure, from the object as it was read afterwards.
     fn explain(&self, _reply: &Json) -> Vec<String> {
         Vec::new()

@@ -6,33 +6,50 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use flotilla_plugin::{
-    Applied, Diagnostic, Kind, Path, Planned, Proposal, ProviderSchema, RawState, Reply, Schema, Stored, Type, Value,
+    Applied, Diagnostic, Kind, Listed, Path, Planned, Proposal, ProviderSchema, RawState, Reply, Schema, Stored, Type,
+    Value,
 };
 use tokio_util::sync::CancellationToken;
 
 use crate::lifecycle::{Lifecycle, Query, conclude, diagnose};
 use crate::provider::Served;
+use crate::read_ahead::ReadAhead;
 use crate::recovery::Run;
 use crate::schema::{Declaration, Phase, block_schema};
 use crate::secret::withhold;
 use crate::values::upgrade::{conform, unflatten};
 use crate::values::validate::validate;
-use crate::{Client, Context, Error, Lookup, Provider, Result, Settings};
+use crate::{Account, Client, Context, Error, Lookup, Provider, Result, Settings};
 
+/// Its clones are the same instance.
 pub(crate) struct Instance<C: Client> {
     provider: Arc<Provider<C>>,
-    run: Arc<Run>,
+    pub run: Arc<Run>,
     /// Stays empty while the provider block holds values that are unknown until apply.
-    client: OnceLock<C>,
-    stop: CancellationToken,
+    pub client: Arc<OnceLock<C>>,
+    pub stop: CancellationToken,
+    pub read_ahead: Arc<ReadAhead>,
+}
+
+impl<C: Client> Clone for Instance<C> {
+    fn clone(&self) -> Self {
+        let Self { provider, run, client, stop, read_ahead } = self;
+        Self {
+            provider: provider.clone(),
+            run: run.clone(),
+            client: client.clone(),
+            stop: stop.clone(),
+            read_ahead: read_ahead.clone(),
+        }
+    }
 }
 
 impl<C: Client> Instance<C> {
     pub fn new(provider: Arc<Provider<C>>, run: Arc<Run>) -> Self {
-        Self { provider, run, client: OnceLock::new(), stop: CancellationToken::new() }
+        Self { provider, run, client: Arc::default(), stop: CancellationToken::new(), read_ahead: Arc::default() }
     }
 
-    fn lifecycle(&self, name: &str) -> Result<Lifecycle<'_, C>, Diagnostic> {
+    pub fn lifecycle(&self, name: &str) -> Result<Lifecycle<'_, C>, Diagnostic> {
         let Served { declaration, steps, .. } = find(&self.provider.resources, name)?;
         Ok(Lifecycle { declaration, steps: &**steps, client: self.client.get(), run: &self.run, stop: &self.stop })
     }
@@ -53,7 +70,7 @@ impl<C: Client> Instance<C> {
         }
     }
 
-    fn connect(&self, mut block: Value, context: &Context) -> Result<()> {
+    pub fn connect(&self, mut block: Value, context: &Context) -> Result<()> {
         let (attributes, environment) = (&self.provider.settings, &self.run.environment);
         for attribute in attributes.iter().filter(|attribute| environment.is_sandbox() && !attribute.is_kept_in_sandbox)
         {
@@ -85,7 +102,13 @@ fn schemas<T: ?Sized>(types: &BTreeMap<&'static str, Served<T>>) -> BTreeMap<&'s
 #[async_trait]
 impl<C: Client> flotilla_plugin::Provider for Instance<C> {
     fn schema(&self) -> ProviderSchema {
+        let importable = self.provider.resources.iter().filter(|(_, served)| served.declaration.import_id.is_some());
+        let list = || Schema {
+            version: 0,
+            block: block_schema(&self.provider.list_arguments, "Finds existing objects.", false),
+        };
         ProviderSchema {
+            lists: importable.map(|(name, _)| (*name, list())).collect(),
             provider: Schema { version: 0, block: block_schema(&self.provider.settings, "", false) },
             resources: schemas(&self.provider.resources),
             data_sources: schemas(&self.provider.data_sources),
@@ -94,12 +117,18 @@ impl<C: Client> flotilla_plugin::Provider for Instance<C> {
     }
 
     fn value_type(&self, kind: Kind, name: &str) -> Result<&Type, Diagnostic> {
-        if kind == Kind::Provider { Ok(&self.provider.settings_type) } else { Ok(self.declared(kind, name)?.1) }
+        match kind {
+            Kind::Provider => Ok(&self.provider.settings_type),
+            Kind::List => Ok(&self.provider.list_type),
+            _ => Ok(self.declared(kind, name)?.1),
+        }
     }
 
     fn validate(&self, kind: Kind, name: &str, config: &Value) -> Vec<Diagnostic> {
-        if kind == Kind::Provider {
-            return validate(&self.provider.settings, &[], config);
+        match kind {
+            Kind::Provider => return validate(&self.provider.settings, &[], config),
+            Kind::List => return validate(&self.provider.list_arguments, &[], config),
+            _ => {}
         }
         let declaration = match self.declared(kind, name) {
             Ok((declaration, _)) => declaration,
@@ -138,6 +167,9 @@ impl<C: Client> flotilla_plugin::Provider for Instance<C> {
     }
 
     async fn read(&self, name: &str, stored: Stored) -> Reply<Stored> {
+        if let Some(reply) = self.read_earlier(name, &stored).await {
+            return reply;
+        }
         async { Ok(self.lifecycle(name)?.refresh(stored).await) }.await.unwrap_or_else(Reply::failed)
     }
 
@@ -151,6 +183,14 @@ impl<C: Client> flotilla_plugin::Provider for Instance<C> {
 
     async fn import(&self, name: &str, id: &str) -> Reply<Stored> {
         self.lifecycle(name).and_then(|lifecycle| lifecycle.import(id)).map_or_else(Reply::failed, Reply::from)
+    }
+
+    fn import_id(&self, name: &str, state: &Value) -> Option<String> {
+        self.lifecycle(name).ok()?.import_id(state)
+    }
+
+    async fn list(&self, name: &str, config: Value) -> Reply<Vec<Listed>> {
+        self.objects(name, config["scope"].text()).await
     }
 
     async fn look_up(&self, kind: Kind, name: &str, config: Value) -> Reply<Value> {

@@ -3,24 +3,29 @@
 //! A platform implements [`Client`] once and [`Resource`] or [`Lookup`] for each type, and lists them in a
 //! [`Provider`]. The engine names no vendor.
 
+mod account;
 mod cluster_access;
 mod context;
 mod contract;
 mod environment;
 mod error;
+pub mod hcl;
 mod instance;
 mod lifecycle;
 pub mod logging;
 mod login;
 pub mod net;
 mod profiles;
+mod progress;
 mod provider;
+mod read_ahead;
 pub mod recovery;
 pub mod schema;
 mod secret;
 mod settings;
 mod values;
 
+pub use account::Account;
 pub use async_trait::async_trait;
 pub use cluster_access::{ClusterAccess, Proof};
 pub use context::{Context, Progress};
@@ -31,6 +36,7 @@ pub use flotilla_plugin::{Kind, Value};
 pub use lifecycle::{Change, Query, Review, is_from_sandbox};
 pub use login::{Grant, Login};
 pub use profiles::Profiles;
+pub use progress::show_progress;
 pub use provider::{Catalog, Platform, Provider};
 pub use secret::{Secret, random_hex};
 pub use serde_json::{Value as Json, json};

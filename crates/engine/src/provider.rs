@@ -2,13 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
-use flotilla_plugin::{Kind, Service, Type};
+use flotilla_plugin::{Diagnostic, Kind, Service, Type};
 
 use crate::instance::Instance;
+use crate::lifecycle::conclude;
 use crate::recovery::Run;
-use crate::schema::{Attribute, Declaration, object_type};
-use crate::{Client, Lookup, Resource};
+use crate::schema::{Attribute, Declaration, Text, object_type, setting};
+use crate::values::upgrade::conform;
+use crate::{Account, Client, Context, Error, Json, Lookup, Resource, Result};
 
 /// A vendor's provider that Flotilla stands in for. Nothing is declared until `build` is called.
 #[derive(Clone, Copy)]
@@ -27,6 +30,9 @@ pub trait Catalog: Send + Sync {
 
     fn declarations(&self) -> Vec<(Kind, &Declaration)>;
 
+    /// Resolves credentials as for a provider block in the JSON syntax, and gives any warnings. It sends nothing.
+    fn open(self: Arc<Self>, run: Arc<Run>, block: &Json) -> Result<(Box<dyn Account>, Vec<Diagnostic>)>;
+
     /// A new, unconfigured provider instance.
     fn instantiate(self: Arc<Self>, run: Arc<Run>) -> Arc<dyn Service>;
 }
@@ -34,6 +40,8 @@ pub trait Catalog: Send + Sync {
 pub struct Provider<C: Client> {
     pub(crate) settings: Vec<Attribute>,
     pub(crate) settings_type: Type,
+    pub(crate) list_arguments: Vec<Attribute>,
+    pub(crate) list_type: Type,
     pub(crate) resources: BTreeMap<&'static str, Served<dyn Resource<C>>>,
     pub(crate) data_sources: BTreeMap<&'static str, Served<dyn Lookup<C>>>,
     pub(crate) ephemeral_resources: BTreeMap<&'static str, Served<dyn Lookup<C>>>,
@@ -53,7 +61,11 @@ fn add<T: ?Sized>(types: &mut BTreeMap<&'static str, Served<T>>, declaration: De
 impl<C: Client> Provider<C> {
     /// Takes the arguments of the provider block.
     pub fn new(settings: Vec<Attribute>) -> Self {
+        let list_arguments =
+            vec![setting("scope", Text, "Where to look, on a platform that has compartments or the like.")];
         Self {
+            list_type: object_type(&list_arguments),
+            list_arguments,
             settings_type: object_type(&settings),
             settings,
             resources: BTreeMap::new(),
@@ -92,6 +104,14 @@ impl<C: Client> Catalog for Provider<C> {
         let data_sources = self.data_sources.values().map(|served| (Kind::DataSource, &served.declaration));
         let ephemeral = self.ephemeral_resources.values().map(|served| (Kind::Ephemeral, &served.declaration));
         resources.chain(data_sources).chain(ephemeral).collect()
+    }
+
+    fn open(self: Arc<Self>, run: Arc<Run>, block: &Json) -> Result<(Box<dyn Account>, Vec<Diagnostic>)> {
+        let block = conform(&self.settings, block)
+            .map_err(|mismatch| Error::new(format!("{mismatch} in the provider block.")))?;
+        let (instance, context) = (Instance::new(self, run), Context::detached(Duration::ZERO));
+        instance.connect(block, &context)?;
+        Ok((Box::new(instance), conclude(&context, (), None).diagnostics))
     }
 
     fn instantiate(self: Arc<Self>, run: Arc<Run>) -> Arc<dyn Service> {

@@ -1,9 +1,11 @@
 //! What a command line asks of the CLI.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use flotilla_engine::Environment;
+use flotilla_engine::recovery::Run;
 
 pub struct Invocation {
     pub cli: PathBuf,
@@ -31,6 +33,37 @@ impl Invocation {
         let chdir = invocation.option("chdir").next().map(str::to_owned);
         invocation.directory.extend(chdir);
         Ok(invocation)
+    }
+
+    pub fn in_directory(self, directory: &Path) -> Self {
+        Self { directory: directory.to_owned(), ..self }
+    }
+
+    /// This invocation as the engine sees it.
+    pub fn run_in(&self, environment: Environment) -> Run {
+        let mut run = Run::new(environment, Some(self.cli.clone()));
+        let narrows = ["target", "exclude", "parallelism"].iter().any(|name| self.has_option(name));
+        let refreshes = matches!(self.subcommand(), "plan" | "apply" | "destroy" | "refresh");
+        run.state_to_refresh = self.local_state(&run, None).filter(|_| refreshes && !narrows);
+        run
+    }
+
+    /// Where the state is, unless a remote backend has it. `declared` is the local backend's `path` before `init`.
+    pub fn local_state(&self, run: &Run, declared: Option<&str>) -> Option<PathBuf> {
+        let (backend, workspace) = (run.backend(), run.workspace());
+        let setting = |name: &str| backend["config"][name].as_str();
+        let usual = if workspace == "default" {
+            setting("path").or(declared).unwrap_or("terraform.tfstate").to_owned()
+        } else {
+            format!("{}/{workspace}/terraform.tfstate", setting("workspace_dir").unwrap_or("terraform.tfstate.d"))
+        };
+        let is_local = backend["type"].as_str().is_none_or(|kind| kind == "local");
+        is_local.then(|| self.directory.join(self.option("state").last().unwrap_or(&usual)))
+    }
+
+    /// Whether any option's name starts like this.
+    pub fn has_option(&self, name: &str) -> bool {
+        self.words.iter().any(|word| word.starts_with('-') && word.trim_start_matches('-').starts_with(name))
     }
 
     /// Such as `plan`; empty if there is none.

@@ -10,6 +10,7 @@ use flotilla_engine::recovery::{Journal, Run};
 use flotilla_engine::{Environment, Platform, logging};
 use flotilla_plugin::unix;
 
+use crate::invocation::Invocation;
 use crate::platforms;
 
 /// The platform that this process was started as. Only the first argument tells: the executable's own path has any
@@ -23,17 +24,29 @@ pub fn invoked_as() -> Option<&'static Platform> {
 pub async fn serve(platform: &Platform) -> Result<()> {
     ensure!(flotilla_plugin::started_by_cli(), "this file is a provider, which tofu or terraform starts by itself");
     logging::start(None);
-    let (cli, executable) = unix::parent();
-    let run = Arc::new(Run::new(Environment::of_process(std::env::current_dir()?), executable));
+    let cli = unix::parent();
+    let environment = Environment::of_process(std::env::current_dir()?);
+    let run =
+        Arc::new(match unix::parent_command().and_then(|command| Invocation::parse(&command).ok()).filter(is_cli) {
+            // The CLI has already changed to its directory.
+            Some(invocation) => invocation.in_directory(environment.directory()).run_in(environment),
+            None => Run::new(environment, None),
+        });
     flotilla_plugin::launch((platform.build)().instantiate(run.clone())).await?;
     // Once the CLI has died, the journal is all that remembers what was created.
-    if let Some((name, lock)) = run.journal.own_run().filter(|_| unix::parent().0 == cli && unix::process_exists(cli)) {
+    if let Some((name, lock)) = run.journal.own_run().filter(|_| unix::parent() == cli && unix::process_exists(cli)) {
         let mut settler = Command::new(std::env::current_exe()?.canonicalize()?);
         settler.args(["internal", "settle"]).arg(run.journal.directory()).args([name, &cli.to_string()]);
         // The lock goes along as standard input, which keeps the run alive for as long as the settler is.
         settler.stdin(lock.try_clone()?).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
     }
     Ok(())
+}
+
+/// A script may stand between the CLI and its provider, and must not be asked for the state.
+fn is_cli(invocation: &Invocation) -> bool {
+    let program = invocation.cli.file_name().unwrap_or_default().to_string_lossy();
+    program.contains("tofu") || program.contains("terraform")
 }
 
 /// The CLI dismisses a provider before it saves state, so this process stays behind to see the CLI end. Whatever

@@ -1,5 +1,7 @@
 //! Values in MessagePack, the form in which the CLI exchanges them.
 
+use std::collections::BTreeMap;
+
 use rmpv::ValueRef as Packed;
 
 use crate::{Number, Type, Value};
@@ -15,7 +17,8 @@ pub enum CodecError {
     WrongType(serde_json::Value),
 }
 
-/// Decodes a value of the given type. Every attribute of an object is present in the result.
+/// Decodes a value of the given type. An object comes out with exactly the type's attributes, so that a provider block
+/// which follows a vendor's schema can be read too.
 pub fn decode(mut bytes: &[u8], value_type: &Type) -> Result<Value, CodecError> {
     unpack(&rmpv::decode::read_value_ref_with_max_depth(&mut bytes, MAX_DEPTH)?, value_type)
 }
@@ -47,13 +50,14 @@ fn unpack(packed: &Packed<'_>, value_type: &Type) -> Result<Value, CodecError> {
             entries.iter().map(|(key, packed)| Ok((text(key)?, unpack(packed, item)?))).collect()
         }
         (Packed::Map(entries), Type::Object(members)) => {
-            let mut object = std::collections::BTreeMap::new();
+            let mut object: BTreeMap<_, _> = members.keys().map(|name| (name.to_string(), Value::Null)).collect();
             for (key, packed) in entries {
                 let name = text(key)?;
-                let member = unpack(packed, members.get(name.as_str()).ok_or_else(mismatch)?)?;
-                object.insert(name, member);
+                if let Some(member) = members.get(name.as_str()) {
+                    object.insert(name, unpack(packed, member)?);
+                }
             }
-            if object.len() == members.len() { Ok(Value::Map(object)) } else { Err(mismatch()) }
+            Ok(Value::Map(object))
         }
         _ => Err(mismatch()),
     }

@@ -1,4 +1,4 @@
-//! Unary gRPC over one connection, with the messages left as bytes.
+//! gRPC over one connection, with the messages left as bytes.
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -7,6 +7,7 @@ use std::task::{Context, Poll};
 use async_trait::async_trait;
 use bytes::{Buf, BufMut, Bytes};
 use futures_util::future::BoxFuture;
+use futures_util::stream::{self, BoxStream, StreamExt};
 use hyper::body::Incoming;
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use tokio::io::{AsyncRead, AsyncWrite};
@@ -15,12 +16,19 @@ use tonic::Status;
 use tonic::codec::{Codec, DecodeBuf, Decoder, EncodeBuf, Encoder};
 
 /// The CLI's own limit. One request carries a value up to three times, so tonic's 4 MiB is too little.
-const MAX_MESSAGE_BYTES: usize = i32::MAX as usize;
+pub(crate) const MAX_MESSAGE_BYTES: usize = i32::MAX as usize;
+
+/// The messages of a reply. On the wire, a plain reply is a stream of one.
+pub type Messages = BoxStream<'static, Result<Bytes, Status>>;
+
+pub(crate) fn messages(encoded: impl IntoIterator<Item = Vec<u8>, IntoIter: Send + 'static>) -> Messages {
+    stream::iter(encoded).map(|message| Ok(message.into())).boxed()
+}
 
 #[async_trait]
 pub trait Service: Send + Sync + 'static {
     /// Answers the call at `path`, such as `/tfplugin6.Provider/ReadResource`.
-    async fn call(&self, path: &str, request: Bytes) -> Result<Bytes, Status>;
+    async fn call(&self, path: &str, request: Bytes) -> Result<Messages, Status>;
 
     /// The CLI has gone, so nobody will read the replies that are outstanding.
     fn disconnected(&self);
@@ -44,7 +52,7 @@ pub async fn serve_connection(
                 return Ok::<_, Infallible>(Status::unimplemented("").into_http());
             }
             let mut grpc = tonic::server::Grpc::new(Undecoded).max_decoding_message_size(MAX_MESSAGE_BYTES);
-            Ok(grpc.unary(call, request).await)
+            Ok(grpc.server_streaming(call, request).await)
         }
     });
     let mut server = hyper::server::conn::http2::Builder::new(TokioExecutor::new());
@@ -62,7 +70,7 @@ struct Call {
 }
 
 impl tower_service::Service<tonic::Request<Bytes>> for Call {
-    type Response = tonic::Response<Bytes>;
+    type Response = tonic::Response<Messages>;
     type Error = Status;
     type Future = BoxFuture<'static, Result<Self::Response, Status>>;
 

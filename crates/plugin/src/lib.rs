@@ -5,9 +5,12 @@
 
 mod codec;
 mod diagnostic;
+pub mod forward;
 mod grpc;
+mod identity;
 mod launch;
 mod messages;
+mod protocol;
 mod provider;
 mod reattach;
 mod routes;
@@ -20,7 +23,8 @@ pub use codec::{CodecError, decode, encode};
 pub use diagnostic::{Diagnostic, Path, Severity, Step, catch_panic};
 pub use grpc::Service;
 pub use launch::{LaunchError, launch, started_by_cli};
-pub use provider::{Applied, Kind, Planned, Proposal, Provider, RawState, Reply, Stored};
+pub use protocol::Protocol;
+pub use provider::{Applied, Kind, Listed, Planned, Proposal, Provider, RawState, Reply, Stored};
 pub use reattach::Reattachable;
 pub use routes::serve;
 pub use schema::{AttributeSchema, BlockSchema, NestedSchema, Nesting, ProviderSchema, Schema, Type};

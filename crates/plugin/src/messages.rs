@@ -1,13 +1,14 @@
-//! The protobuf messages of plugin protocol 6, holding only the fields in use.
+//! The protobuf messages of plugin protocols 5 and 6, which agree in all of these, holding only the fields in use.
 
 use std::collections::BTreeMap;
 
+use bytes::Bytes;
 use prost::{Message, Oneof};
 
 /// Declares messages, one field to a line: `tag name: Type = prost's kind`.
 macro_rules! messages {
     ($($message:ident { $($tag:literal $field:ident: $type:ty = ($($kind:tt)+);)* })+) => {$(
-        #[derive(PartialEq, Message)]
+        #[derive(Clone, PartialEq, Message)]
         pub struct $message {
             $(#[prost($($kind)+, tag = $tag)] pub $field: $type,)*
         }
@@ -70,6 +71,49 @@ messages! {
         3 data_sources: BTreeMap<String, Schema> = (btree_map = "string, message");
         6 capabilities: ServerCapabilities = (message, required);
         8 ephemeral_resources: BTreeMap<String, Schema> = (btree_map = "string, message");
+        9 lists: BTreeMap<String, Schema> = (btree_map = "string, message");
+    }
+    SchemaEnvelope {
+        1 provider: Bytes = (bytes = "bytes");
+        2 resources: BTreeMap<String, Bytes> = (btree_map = "string, bytes");
+        3 data_sources: BTreeMap<String, Bytes> = (btree_map = "string, bytes");
+        4 diagnostics: Vec<Diagnostic> = (message, repeated);
+        5 provider_meta: Option<Bytes> = (bytes = "bytes", optional);
+        6 capabilities: ServerCapabilities = (message, required);
+        7 functions: BTreeMap<String, Bytes> = (btree_map = "string, bytes");
+        8 ephemeral_resources: BTreeMap<String, Bytes> = (btree_map = "string, bytes");
+        9 lists: BTreeMap<String, Bytes> = (btree_map = "string, bytes");
+        11 actions: BTreeMap<String, Bytes> = (btree_map = "string, bytes");
+    }
+    IdentityAttribute {
+        1 name: String = (string);
+        2 value_type: Vec<u8> = (bytes);
+        3 required_for_import: bool = (bool);
+        5 description: String = (string);
+    }
+    IdentitySchema {
+        2 attributes: Vec<IdentityAttribute> = (message, repeated);
+    }
+    IdentitySchemasResponse {
+        1 schemas: BTreeMap<String, Bytes> = (btree_map = "string, bytes");
+    }
+    Identity {
+        1 data: DynamicValue = (message, required);
+    }
+    Named {
+        1 type_name: String = (string);
+    }
+    ListRequest {
+        1 type_name: String = (string);
+        2 config: DynamicValue = (message, required);
+        3 includes_objects: bool = (bool);
+        4 limit: i64 = (int64);
+    }
+    ListEvent {
+        1 identity: Option<Identity> = (message);
+        2 display_name: String = (string);
+        3 object: Option<DynamicValue> = (message);
+        4 diagnostics: Vec<Diagnostic> = (message, repeated);
     }
     ValidateProviderRequest {
         1 config: DynamicValue = (message, required);
@@ -88,6 +132,7 @@ messages! {
         1 state: Option<DynamicValue> = (message);
         2 diagnostics: Vec<Diagnostic> = (message, repeated);
         3 private: Vec<u8> = (bytes);
+        5 identity: Option<Identity> = (message);
     }
     UpgradeRequest {
         1 type_name: String = (string);
@@ -117,21 +162,25 @@ messages! {
         3 private: Vec<u8> = (bytes);
         4 diagnostics: Vec<Diagnostic> = (message, repeated);
         5 legacy_type_system: bool = (bool);
+        7 identity: Option<Identity> = (message);
     }
     ApplyResponse {
         1 state: Option<DynamicValue> = (message);
         2 private: Vec<u8> = (bytes);
         3 diagnostics: Vec<Diagnostic> = (message, repeated);
         4 legacy_type_system: bool = (bool);
+        5 identity: Option<Identity> = (message);
     }
     ImportRequest {
         1 type_name: String = (string);
         2 id: String = (string);
+        4 identity: Option<Identity> = (message);
     }
     ImportedResource {
         1 type_name: String = (string);
         2 state: Option<DynamicValue> = (message);
         3 private: Vec<u8> = (bytes);
+        4 identity: Option<Identity> = (message);
     }
     ImportResponse {
         1 resources: Vec<ImportedResource> = (message, repeated);
@@ -143,14 +192,14 @@ messages! {
     }
 }
 
-#[derive(PartialEq, Message)]
+#[derive(Clone, PartialEq, Message)]
 pub struct Step {
     #[prost(oneof = "Selector", tags = "1, 2, 3")]
     pub selector: Option<Selector>,
 }
 
 /// A oneof, so that index 0 goes on the wire.
-#[derive(PartialEq, Oneof)]
+#[derive(Clone, PartialEq, Oneof)]
 pub enum Selector {
     #[prost(string, tag = 1)]
     Attribute(String),
@@ -201,6 +250,7 @@ impl From<crate::ProviderSchema> for SchemaResponse {
             resources: by_name(schema.resources),
             data_sources: by_name(schema.data_sources),
             ephemeral_resources: by_name(schema.ephemeral_resources),
+            lists: by_name(schema.lists),
             capabilities: ServerCapabilities {
                 plan_destroy: true,
                 get_provider_schema_optional: true,

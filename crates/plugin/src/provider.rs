@@ -7,13 +7,15 @@ use async_trait::async_trait;
 use crate::{Diagnostic, Path, ProviderSchema, Type, Value};
 
 /// What a type name in a request refers to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
     /// The provider block. Its name is empty.
     Provider,
     Resource,
     DataSource,
     Ephemeral,
+    /// A `list` block of `terraform query`.
+    List,
 }
 
 /// A result with its diagnostics. An error does not void the result: the CLI stores what apply returns.
@@ -68,6 +70,14 @@ pub struct Applied {
     pub config: Value,
 }
 
+/// An existing object, as a listing finds it.
+#[derive(Debug)]
+pub struct Listed {
+    pub import_id: String,
+    pub name: String,
+    pub state: Value,
+}
+
 /// One provider instance: the CLI configures it at most once, and calls it concurrently.
 #[async_trait]
 pub trait Provider: Send + Sync + 'static {
@@ -90,6 +100,11 @@ pub trait Provider: Send + Sync + 'static {
     async fn apply(&self, name: &str, change: Applied) -> Reply<Stored>;
 
     async fn import(&self, name: &str, id: &str) -> Reply<Stored>;
+
+    /// What `import` would take for the object with this state. It is also the object's identity.
+    fn import_id(&self, name: &str, state: &Value) -> Option<String>;
+
+    async fn list(&self, name: &str, config: Value) -> Reply<Vec<Listed>>;
 
     /// Reads a data source or opens an ephemeral resource.
     async fn look_up(&self, kind: Kind, name: &str, config: Value) -> Reply<Value>;

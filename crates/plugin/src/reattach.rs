@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 use tokio_util::sync::CancellationToken;
 
 use crate::unix::PrivateSocket;
-use crate::{Service, grpc};
+use crate::{Protocol, Service, grpc};
 
 /// A provider that listens until it is dropped.
 pub struct Reattachable {
@@ -32,10 +32,10 @@ impl Reattachable {
     }
 
     /// The value for this provider's address in `TF_REATTACH_PROVIDERS`.
-    pub fn entry(&self) -> Json {
+    pub fn entry(&self, protocol: Protocol) -> Json {
         json!({
             "Protocol": "grpc",
-            "ProtocolVersion": 6,
+            "ProtocolVersion": protocol as u8,
             "Pid": std::process::id(),
             // Keeps the CLI from killing this process when it has finished with the provider.
             "Test": true,

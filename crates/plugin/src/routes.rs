@@ -7,7 +7,10 @@ use bytes::Bytes;
 use prost::Message;
 use tonic::Status;
 
+use crate::grpc::{Messages, messages};
+use crate::identity;
 use crate::messages::{self as wire, diagnostics, dynamic};
+use crate::protocol::method;
 use crate::{Applied, Diagnostic, Kind, Proposal, Provider, Reply, Service, Stored, Value, catch_panic};
 
 /// The vendors' state has habits, such as blocks that the configuration omits, which the CLI accepts only from a
@@ -23,8 +26,8 @@ struct Routes(Box<dyn Provider>);
 
 #[async_trait]
 impl Service for Routes {
-    async fn call(&self, path: &str, request: Bytes) -> Result<Bytes, Status> {
-        let response = match path.strip_prefix("/tfplugin6.Provider/").unwrap_or_default() {
+    async fn call(&self, path: &str, request: Bytes) -> Result<Messages, Status> {
+        let response = match method(path) {
             "GetProviderSchema" => wire::SchemaResponse::from(self.0.schema()).encode_to_vec(),
             "ValidateProviderConfig" => self.validate_provider(parse(request)?).await.encode_to_vec(),
             "ConfigureProvider" => self.configure(parse(request)?).await.encode_to_vec(),
@@ -42,6 +45,9 @@ impl Service for Routes {
                 let opened = self.look_up(Kind::Ephemeral, parse(request)?).await;
                 wire::OpenEphemeralResponse { diagnostics: opened.diagnostics, result: opened.state }.encode_to_vec()
             }
+            "GetResourceIdentitySchemas" => identity::schemas(self.0.schema().lists.into_keys()).encode_to_vec(),
+            "ValidateListResourceConfig" => self.validate(Kind::List, parse(request)?).await.encode_to_vec(),
+            "ListResource" => return Ok(messages(self.list(parse(request)?).await)),
             "CloseEphemeralResource" => wire::Empty {}.encode_to_vec(),
             "StopProvider" => {
                 self.0.stop();
@@ -49,7 +55,7 @@ impl Service for Routes {
             }
             _ => return Err(Status::unimplemented(path)),
         };
-        Ok(response.into())
+        Ok(messages([response]))
     }
 
     fn disconnected(&self) {
@@ -57,7 +63,7 @@ impl Service for Routes {
     }
 }
 
-fn parse<M: Message + Default>(request: Bytes) -> Result<M, Status> {
+pub(crate) fn parse<M: Message + Default>(request: Bytes) -> Result<M, Status> {
     M::decode(request).map_err(|error| Status::invalid_argument(error.to_string()))
 }
 
@@ -71,7 +77,12 @@ fn only(diagnostics: Vec<Diagnostic>) -> Reply<()> {
 }
 
 fn state_response(reply: Reply<Value>, private: Vec<u8>) -> wire::StateResponse {
-    wire::StateResponse { state: dynamic(&reply.value), diagnostics: diagnostics(reply.diagnostics), private }
+    wire::StateResponse {
+        state: dynamic(&reply.value),
+        diagnostics: diagnostics(reply.diagnostics),
+        private,
+        identity: None,
+    }
 }
 
 impl Routes {
@@ -122,7 +133,8 @@ impl Routes {
             Ok(self.0.read(&request.type_name, Stored { state, private: request.private }).await)
         })
         .await;
-        state_response(Reply { value: value.state, diagnostics }, value.private)
+        let identity = self.identity(&request.type_name, &value.state);
+        wire::StateResponse { identity, ..state_response(Reply { value: value.state, diagnostics }, value.private) }
     }
 
     async fn plan(&self, request: wire::ChangeRequest) -> wire::PlanResponse {
@@ -134,6 +146,7 @@ impl Routes {
         .await;
         wire::PlanResponse {
             planned: dynamic(&reply.value.planned.state),
+            identity: self.identity(&request.type_name, &reply.value.planned.state),
             requires_replace: reply.value.requires_replace.into_iter().map(Into::into).collect(),
             private: reply.value.planned.private,
             diagnostics: diagnostics(reply.diagnostics),
@@ -152,6 +165,7 @@ impl Routes {
         .await;
         wire::ApplyResponse {
             state: dynamic(&reply.value.state),
+            identity: self.identity(&request.type_name, &reply.value.state),
             private: reply.value.private,
             diagnostics: diagnostics(reply.diagnostics),
             legacy_type_system: LEGACY_TYPE_SYSTEM,
@@ -159,13 +173,39 @@ impl Routes {
     }
 
     async fn import(&self, request: wire::ImportRequest) -> wire::ImportResponse {
-        let reply = guarded(async { Ok(self.0.import(&request.type_name, &request.id).await) }).await;
+        let id = request.identity.as_ref().and_then(identity::import_id).unwrap_or(request.id);
+        let reply = guarded(async { Ok(self.0.import(&request.type_name, &id).await) }).await;
         let Stored { state, private } = reply.value;
-        let imported = wire::ImportedResource { type_name: request.type_name, state: dynamic(&state), private };
+        let identity = request.identity;
+        let imported =
+            wire::ImportedResource { type_name: request.type_name, state: dynamic(&state), private, identity };
         wire::ImportResponse {
             resources: if state.is_null() { Vec::new() } else { vec![imported] },
             diagnostics: diagnostics(reply.diagnostics),
         }
+    }
+
+    fn identity(&self, name: &str, state: &Value) -> Option<wire::Identity> {
+        self.0.import_id(name, state).map(identity::of)
+    }
+
+    async fn list(&self, request: wire::ListRequest) -> Vec<Vec<u8>> {
+        let name = &request.type_name;
+        let reply =
+            guarded(async { Ok(self.0.list(name, self.decode(Kind::List, name, &request.config)?).await) }).await;
+        let found = reply.value.into_iter().take(request.limit.try_into().unwrap_or(usize::MAX));
+        let mut events: Vec<_> = found
+            .map(|listed| wire::ListEvent {
+                identity: Some(identity::of(listed.import_id)),
+                display_name: listed.name,
+                object: dynamic(&listed.state).filter(|_| request.includes_objects),
+                diagnostics: Vec::new(),
+            })
+            .collect();
+        if !reply.diagnostics.is_empty() {
+            events.push(wire::ListEvent { diagnostics: diagnostics(reply.diagnostics), ..Default::default() });
+        }
+        events.iter().map(Message::encode_to_vec).collect()
     }
 
     async fn look_up(&self, kind: Kind, request: wire::ConfigRequest) -> wire::StateResponse {

@@ -37,6 +37,8 @@ pub struct ProviderSchema {
     pub resources: BTreeMap<&'static str, Schema>,
     pub data_sources: BTreeMap<&'static str, Schema>,
     pub ephemeral_resources: BTreeMap<&'static str, Schema>,
+    /// The arguments of `list` blocks, for each resource type that can be imported.
+    pub lists: BTreeMap<&'static str, Schema>,
 }
 
 pub struct Schema {

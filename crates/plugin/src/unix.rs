@@ -1,11 +1,13 @@
 //! Everything that needs Unix: sockets, signals, processes and file modes.
 
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, Permissions};
 use std::io;
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
-use std::os::unix::process::{ExitStatusExt, parent_id};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::os::unix::process::{CommandExt, ExitStatusExt, parent_id};
 use std::path::{Path, PathBuf};
-use std::process::ExitStatus;
+use std::process::{Command, ExitStatus};
 use std::time::Duration;
 
 use rustix::process::Pid;
@@ -17,6 +19,17 @@ use tokio::signal::unix::{self as signals, SignalKind};
 /// A socket's path has at most 104 bytes on macOS; this leaves room for the names that are added.
 const MAX_SOCKET_PARENT_BYTES: usize = 70;
 
+/// A new directory that only this user can enter, and whose path is short enough for a socket.
+pub fn socket_directory() -> io::Result<TempDir> {
+    let fits = |parent: &PathBuf| parent.is_absolute() && parent.as_os_str().len() <= MAX_SOCKET_PARENT_BYTES;
+    let parent = Some(std::env::temp_dir()).filter(fits).unwrap_or_else(|| "/tmp".into());
+    tempfile::Builder::new().prefix("flotilla-").permissions(Permissions::from_mode(0o700)).tempdir_in(parent)
+}
+
+pub async fn connect(socket: &str) -> io::Result<UnixStream> {
+    UnixStream::connect(socket).await
+}
+
 /// A listening socket in a directory that only this user can enter. Both go when it is dropped.
 pub struct PrivateSocket {
     listener: UnixListener,
@@ -25,12 +38,7 @@ pub struct PrivateSocket {
 
 impl PrivateSocket {
     pub fn bind() -> io::Result<Self> {
-        let fits = |parent: &PathBuf| parent.is_absolute() && parent.as_os_str().len() <= MAX_SOCKET_PARENT_BYTES;
-        let parent = Some(std::env::temp_dir()).filter(fits).unwrap_or_else(|| "/tmp".into());
-        let directory = tempfile::Builder::new()
-            .prefix("flotilla-")
-            .permissions(Permissions::from_mode(0o700))
-            .tempdir_in(parent)?;
+        let directory = socket_directory()?;
         Ok(Self { listener: UnixListener::bind(directory.path().join("socket"))?, directory })
     }
 
@@ -85,9 +93,31 @@ pub fn parent_exit() -> impl Future<Output = ()> {
     }
 }
 
-/// The parent process, with its executable where the system tells.
-pub fn parent() -> (u32, Option<PathBuf>) {
-    (parent_id(), fs::read_link(format!("/proc/{}/exe", parent_id())).ok())
+pub fn parent() -> u32 {
+    parent_id()
+}
+
+/// The parent's executable followed by its arguments, where the system tells.
+pub fn parent_command() -> Option<Vec<OsString>> {
+    let process = PathBuf::from(format!("/proc/{}", parent_id()));
+    let line = fs::read(process.join("cmdline")).ok()?;
+    let arguments = line.split(|byte| *byte == 0).skip(1).map(|argument| OsStr::from_bytes(argument).to_owned());
+    Some([fs::read_link(process.join("exe")).ok()?.into()].into_iter().chain(arguments).collect())
+}
+
+/// Becomes `program`. On Linux it is killed when this process's parent dies, however that happens.
+pub fn become_tied_to_parent(program: &Path) -> io::Error {
+    #[cfg(target_os = "linux")]
+    if let Err(error) = rustix::process::set_parent_process_death_signal(Some(Signal::KILL)) {
+        return error.into();
+    }
+    Command::new(program).exec()
+}
+
+/// Text that changes whenever a file does. Unlike the time of modification, it cannot be set back.
+pub fn file_stamp(path: &Path) -> io::Result<String> {
+    let file = fs::metadata(path)?;
+    Ok(format!("{} {} {} {}.{}", file.dev(), file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
 }
 
 /// Whether a process exists, or has ended and waits for its parent to notice.

@@ -26,7 +26,8 @@ impl<C: Client> Lifecycle<'_, C> {
                 context.run_with_grace(REPLY_GRACE, self.send(client, &attempt, &new)).await?;
             }
             context.learnt().operation = attempt.started().operation;
-            context.run(self.bring_up(client, &context, &attempt, &new, &planned)).await
+            let work = context.run(self.bring_up(client, &context, &attempt, &new, &planned));
+            self.counting_nodes(client, &context, &new.wanted, || attempt.started().id, work).await
         };
         let error = match made.await {
             Ok(values) => {

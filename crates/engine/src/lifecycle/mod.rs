@@ -31,6 +31,8 @@ use crate::{Cause, Client, Context, Dialect, Error, Id, Object, OperationId, Res
 /// drops those when it replaces a tainted object.
 const AWAITED_ID: &str = "awaiting-operation:";
 
+const NODE_COUNT_INTERVAL: std::time::Duration = std::time::Duration::from_secs(10);
+
 /// One resource type of one provider instance.
 pub(crate) struct Lifecycle<'a, C: Client> {
     pub declaration: &'a Declaration,
@@ -78,7 +80,7 @@ pub(crate) fn unconfigured() -> Error {
 /// The one place where an error becomes a diagnostic: what failed, why, what exists now, and the next step.
 pub(crate) fn diagnose(summary: String, error: &Error, what_exists: &str) -> Diagnostic {
     let ending = [what_exists, error.advice().unwrap_or_default()].join(" ");
-    Diagnostic::error(summary, format!("{}\n{}", error.message(), ending.trim()).trim_end())
+    Diagnostic::error(summary, redact(format!("{}\n{}", error.message(), ending.trim()).trim_end()))
 }
 
 /// The reply of a call, with the warnings that it gathered and with no secret in any message.
@@ -165,6 +167,31 @@ impl<'a, C: Client> Lifecycle<'a, C> {
             Ok(crate::Progress::Done(self.read(client, context, id, planned).await?.ok_or_else(missing)?.0))
         };
         context.wait(look).await
+    }
+
+    /// Runs `work`, now and then counting the object's ready nodes for the reports on its progress.
+    async fn counting_nodes<T>(
+        &self,
+        client: &C,
+        context: &Context,
+        wanted: &Value,
+        id: impl Fn() -> Option<Id>,
+        work: impl Future<Output = T>,
+    ) -> T {
+        let count = async {
+            let total = self.declaration.node_count?(wanted)?;
+            loop {
+                tokio::time::sleep(NODE_COUNT_INTERVAL).await;
+                let (Some(id), aside) = (id(), context.aftermath()) else { continue };
+                if let Ok(Some((_, reply))) = aside.run(self.read(client, &aside, &id, wanted)).await {
+                    context.report_nodes(self.steps.ready_nodes(&reply)?, total);
+                }
+            }
+        };
+        tokio::select! {
+            result = work => result,
+            Some(never) = count => never,
+        }
     }
 
     /// After a failure: the object as it is now if it can be read, and the error with what the object reveals.

@@ -78,6 +78,29 @@ impl<C: Client> Lifecycle<'_, C> {
         })
     }
 
+    /// The state that importing this id would give; null if there is no such object.
+    pub async fn peek(&self, id: &str) -> Result<Value, Diagnostic> {
+        let stub = self.import(id)?.state;
+        let context = self.context(Phase::Read, &stub, &Private::default());
+        let read = async {
+            let client = self.client.ok_or_else(super::unconfigured)?;
+            self.observe(client, &context, stub.clone(), &mut Private::default()).await
+        };
+        let found = context.run(read).await.map_err(|error| self.failure(Phase::Read, &context, error, ""))?;
+        Ok(found.unwrap_or_default())
+    }
+
+    /// What `import` takes for this object: its id, unless the declared form is made of other attributes.
+    pub fn import_id(&self, state: &Value) -> Option<String> {
+        let (form, Ok(Identity::Known(id))) = (self.declaration.import_id?, Identity::of(state)) else { return None };
+        let fill = |(at, part): (usize, &str)| match &state[part] {
+            _ if at % 2 == 0 => Some(part.to_owned()),
+            Value::Number(number) => Some(number.to_string()),
+            other => other.text().map(str::to_owned),
+        };
+        Some(form.split(['<', '>']).enumerate().map(fill).collect::<Option<String>>().unwrap_or_else(|| id.to_string()))
+    }
+
     /// A stub with the id, which the CLI then refreshes.
     pub fn import(&self, id: &str) -> Result<Stored, Diagnostic> {
         let name = self.declaration.name;

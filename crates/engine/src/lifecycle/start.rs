@@ -5,6 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use flotilla_plugin::Value;
 
 use super::{Change, Lifecycle, set};
+use crate::hcl::import_block;
 use crate::recovery::{Entry, Run};
 use crate::schema::{Declaration, Effect, Names};
 use crate::secret::withhold;
@@ -72,8 +73,7 @@ impl<'a> Attempt<'a> {
 
 pub(super) fn import_advice(declaration: &Declaration, ids: &[Id]) -> String {
     let block = |id: &Id| {
-        let literal = serde_json::Value::from(id.as_str()).to_string().replace("${", "$${").replace("%{", "%%{");
-        format!("\n\n  import {{\n    to = {}.<name>\n    id = {literal}\n  }}", declaration.name)
+        format!("\n\n{}", import_block(&format!("{}.<name>", declaration.name), id.as_str())).replace('\n', "\n  ")
     };
     format!("To manage what exists instead, add:{}", ids.iter().map(block).collect::<String>())
 }

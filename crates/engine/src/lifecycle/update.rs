@@ -24,8 +24,9 @@ impl<C: Client> Lifecycle<'_, C> {
         let is_asked_for = std::mem::take(&mut private.is_update_asked_for);
         context.learnt().operation = private.unfinished.take().and_then(|unfinished| unfinished.operation);
         let reached = Mutex::new(Reached { prior: change.prior.clone(), is_creating });
-        let error = match context.run(self.catch_up_and_update(client, &context, &change, &reached, is_asked_for)).await
-        {
+        let work = context.run(self.catch_up_and_update(client, &context, &change, &reached, is_asked_for));
+        let id = || change.prior["id"].text().map(Id::new);
+        let error = match self.counting_nodes(client, &context, &change.planned.state, id, work).await {
             Ok(values) => return conclude(&context, self.stored(&context, &values, private), None),
             Err(error) => error,
         };

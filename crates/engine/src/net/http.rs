@@ -1,8 +1,10 @@
 //! One HTTP exchange, and what its failure means.
 
-use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
+use jiff::Timestamp;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Certificate, Identity, Method};
 use serde_json::Value as Json;
@@ -13,6 +15,19 @@ use crate::{Cause, Environment, Error, Result, Secret};
 
 const MAX_REPLY_BYTES: usize = 64 << 20;
 const MAX_QUOTED_CHARACTERS: usize = 500;
+
+static CLOCK_SKEW: Mutex<Option<i64>> = Mutex::new(None);
+static SETBACKS: AtomicU64 = AtomicU64::new(0);
+
+/// How many seconds this machine's clock was ahead of the server that replied last, if one has since the last call.
+pub fn take_clock_skew() -> Option<i64> {
+    CLOCK_SKEW.lock().unwrap_or_else(PoisonError::into_inner).take()
+}
+
+/// How many requests of this process were throttled, turned away or lost. Optional work stops when it rises.
+pub(crate) fn setbacks() -> u64 {
+    SETBACKS.load(Ordering::Relaxed)
+}
 
 #[derive(Clone)]
 pub struct HttpOptions {
@@ -126,7 +141,13 @@ impl Http {
         }
         let status = incoming.status().as_u16();
         log::debug!("{call}: {status}, {} bytes in {:.0?}", body.len(), began.elapsed());
-        Ok(Response { status, body, headers: std::mem::take(incoming.headers_mut()), call })
+        SETBACKS.fetch_add(u64::from(matches!(status, 401 | 429 | 500..)), Ordering::Relaxed);
+        let response = Response { status, body, headers: std::mem::take(incoming.headers_mut()), call };
+        let server_time =
+            response.header("date").and_then(|date| Timestamp::try_from(httpdate::parse_http_date(date).ok()?).ok());
+        *CLOCK_SKEW.lock().unwrap_or_else(PoisonError::into_inner) =
+            server_time.map(|time| Timestamp::now().duration_since(time).as_secs());
+        Ok(response)
     }
 }
 
@@ -139,6 +160,7 @@ fn is_loopback(url: &Url) -> bool {
 }
 
 fn broken(call: &str, error: reqwest::Error) -> Error {
+    SETBACKS.fetch_add(1, Ordering::Relaxed);
     let error = error.without_url();
     if error.is_connect() {
         let advice = "Check the endpoint or region, the network, and any proxy or certificate settings.";

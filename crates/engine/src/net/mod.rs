@@ -11,4 +11,5 @@ pub use reqwest::Method;
 pub use retry::{Repeat, RetryPolicy, RetryRule};
 pub use url::Url;
 
-pub use self::http::{Http, HttpOptions, Request, Response, Trust};
+pub(crate) use self::http::setbacks;
+pub use self::http::{Http, HttpOptions, Request, Response, Trust, take_clock_skew};

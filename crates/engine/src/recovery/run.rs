@@ -15,6 +15,8 @@ use crate::{Environment, Error, Id, Result};
 pub struct Run {
     pub environment: Environment,
     pub journal: Journal,
+    /// The local state file, if this run will refresh all of it, at a pace that the user has not set.
+    pub state_to_refresh: Option<PathBuf>,
     /// The CLI's executable, if it is known.
     cli: Option<PathBuf>,
     data_directory: PathBuf,
@@ -29,7 +31,15 @@ impl Run {
         let data_directory = std::env::var_os("TF_DATA_DIR").filter(|directory| !directory.is_empty());
         let data_directory = environment.directory().join(data_directory.unwrap_or_else(|| ".terraform".into()));
         let journal = Journal::new(data_directory.join("flotilla-journal"));
-        Self { environment, journal, cli, data_directory, known: Mutex::default(), saved_state: OnceCell::new() }
+        Self {
+            environment,
+            journal,
+            state_to_refresh: None,
+            cli,
+            data_directory,
+            known: Mutex::default(),
+            saved_state: OnceCell::new(),
+        }
     }
 
     pub fn data_directory(&self) -> &std::path::Path {

@@ -1,6 +1,7 @@
 //! The few facts that Flotilla needs from a whole state file.
 
 use serde::Deserialize;
+use serde_json::value::RawValue;
 
 use crate::{Error, Id, Result};
 
@@ -28,14 +29,18 @@ pub struct StateInstance {
     /// In base64.
     #[serde(default)]
     pub private: String,
-    #[serde(default)]
-    attributes: Identified,
+    /// Absent in flat state.
+    pub attributes: Option<Box<RawValue>>,
 }
 
-#[derive(Debug, Default, Deserialize)]
-struct Identified {
-    #[serde(default)]
-    id: serde_json::Value,
+impl StateInstance {
+    pub fn id(&self) -> Option<String> {
+        #[derive(Deserialize)]
+        struct Identified {
+            id: String,
+        }
+        Some(serde_json::from_str::<Identified>(self.attributes.as_ref()?.get()).ok()?.id)
+    }
 }
 
 impl StateFile {
@@ -53,8 +58,8 @@ impl StateFile {
         self.resources.iter().filter(|resource| resource.mode == "managed" && !resource.instances.is_empty())
     }
 
-    pub(super) fn holds(&self, type_name: &str, id: &Id) -> bool {
+    pub fn holds(&self, type_name: &str, id: &Id) -> bool {
         let resources = self.managed().filter(|resource| resource.type_name == type_name);
-        resources.flat_map(|resource| &resource.instances).any(|instance| instance.attributes.id == id.as_str())
+        resources.flat_map(|resource| &resource.instances).any(|instance| instance.id().as_deref() == Some(id.as_str()))
     }
 }

@@ -58,7 +58,7 @@ impl Attribute {
         if self.is_block { self.shape.zero() } else { Value::Null }
     }
 
-    fn is_moot(&self, enclosing: &Value) -> bool {
+    pub(crate) fn is_moot(&self, enclosing: &Value) -> bool {
         self.moot_when.is_some_and(|test| test(enclosing))
     }
 }

@@ -95,16 +95,8 @@ fn local_states(
     run: &Run,
     declared: Option<&str>,
 ) -> impl Iterator<Item = (PathBuf, Result<StateFile>)> + use<> {
-    let (backend, workspace) = (run.backend(), run.workspace());
-    let setting = |name: &str| backend["config"][name].as_str();
-    let usual = if workspace == "default" {
-        setting("path").or(declared).unwrap_or("terraform.tfstate").to_owned()
-    } else {
-        format!("{}/{workspace}/terraform.tfstate", setting("workspace_dir").unwrap_or("terraform.tfstate.d"))
-    };
-    let read = invocation.option("state").last().unwrap_or(&usual);
-    let paths: Vec<_> =
-        invocation.option("state-out").chain([read]).map(|path| invocation.directory.join(path)).collect();
+    let written = invocation.option("state-out").map(|path| invocation.directory.join(path));
+    let paths: Vec<_> = written.chain(invocation.local_state(run, declared)).collect();
     paths.into_iter().filter(|path| path.exists()).map(|path| {
         let state = std::fs::read(&path).map_err(Into::into).and_then(|bytes| Ok(StateFile::parse(&bytes)?));
         (path, state)

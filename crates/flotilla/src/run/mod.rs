@@ -10,7 +10,6 @@ use std::process::ExitCode;
 use std::sync::{Arc, LazyLock};
 
 use anyhow::{Context, Result};
-use flotilla_engine::recovery::Run;
 use flotilla_engine::{Environment, logging};
 use flotilla_plugin::{Reattachable, unix};
 use flotilla_sandbox::Options;
@@ -26,7 +25,8 @@ const REATTACH: &str = "TF_REATTACH_PROVIDERS";
 pub async fn run(command: &[OsString], is_sandbox: bool) -> Result<ExitCode> {
     let invocation = Invocation::parse(command)?;
     logging::start(std::env::var_os("TF_LOG_PATH").map(PathBuf::from).as_deref());
-    let in_environment = |environment| Arc::new(Run::new(environment, Some(invocation.cli.clone())));
+    flotilla_engine::show_progress(std::env::var_os("NO_COLOR").is_none() && !invocation.has_option("no-color"));
+    let in_environment = |environment| Arc::new(invocation.run_in(environment));
     let mut run = in_environment(Environment::of_process(invocation.directory.clone()));
     let mut cli = tokio::process::Command::new(&invocation.cli);
     cli.args(&invocation.arguments);
@@ -57,7 +57,11 @@ pub async fn run(command: &[OsString], is_sandbox: bool) -> Result<ExitCode> {
             .iter()
             .filter(|source| platforms::of_source(source).is_some_and(|named| named.name == platform.name));
         let served = platform.sources.iter().copied().chain([installed.as_str()]).chain(lookalikes.map(String::as_str));
-        reattached.extend(served.flat_map(platforms::addresses).map(|address| (address, listener.entry())));
+        reattached.extend(
+            served
+                .flat_map(platforms::addresses)
+                .map(|address| (address, listener.entry(flotilla_plugin::Protocol::V6))),
+        );
         listeners.push(listener);
     }
     cli.env(REATTACH, Json::from(reattached).to_string());

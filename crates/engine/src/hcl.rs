@@ -1,0 +1,147 @@
+//! Writing configuration for an object that exists.
+
+use flotilla_plugin::Value;
+
+use crate::schema::{Attribute, Declaration, Mode, Shape};
+use crate::values::compare::{Unknowns, is_unset, same};
+
+/// A string literal in which the text stays text.
+pub fn quoted(text: &str) -> String {
+    let escape = |character: char| match character {
+        '"' | '\\' => format!("\\{character}"),
+        '\n' => "\\n".to_owned(),
+        _ if character.is_control() => format!("\\u{:04x}", u32::from(character)),
+        _ => character.to_string(),
+    };
+    format!("\"{}\"", text.chars().map(escape).collect::<String>().replace("${", "$${").replace("%{", "%%{"))
+}
+
+pub fn import_block(address: &str, id: &str) -> String {
+    format!("import {{\n  to = {address}\n  id = {}\n}}", quoted(id))
+}
+
+/// Supplies what a literal cannot.
+pub trait Expressions {
+    /// An expression to write in place of this value, such as a reference to another object.
+    fn reference(&self, attribute: &Attribute, value: &Value) -> Option<String>;
+
+    /// An expression for an argument whose value is secret, or is needed but never reported.
+    fn variable(&mut self, attribute: &Attribute) -> String;
+}
+
+/// A `resource` block with the arguments that are set, which plans no change against `state`.
+pub fn resource_block(
+    declaration: &Declaration,
+    name: &str,
+    state: &Value,
+    expressions: &mut dyn Expressions,
+) -> String {
+    let mut writer = Writer { expressions, exactly_one_of: &declaration.exactly_one_of, unread: Vec::new(), top: "" };
+    let mut lines = writer.body(&declaration.attributes, state, true);
+    writer.unread.dedup();
+    if !writer.unread.is_empty() {
+        lines.extend(["".into(), "# The variables count only if the object is ever created again.".into()]);
+        lines.extend(nest("lifecycle", vec![format!("ignore_changes = [{}]", writer.unread.join(", "))]));
+    }
+    nest(&format!("resource \"{}\" \"{name}\"", declaration.name), lines).join("\n")
+}
+
+fn nest(header: &str, body: Vec<String>) -> Vec<String> {
+    let indented = body.into_iter().map(|line| if line.is_empty() { line } else { format!("  {line}") });
+    [format!("{header} {{")].into_iter().chain(indented).chain(["}".into()]).collect()
+}
+
+struct Writer<'a> {
+    expressions: &'a mut dyn Expressions,
+    exactly_one_of: &'a [&'static [&'static str]],
+    /// The top-level arguments that hold a variable.
+    unread: Vec<&'static str>,
+    top: &'static str,
+}
+
+impl Writer<'_> {
+    fn body(&mut self, members: &[Attribute], object: &Value, is_top: bool) -> Vec<String> {
+        let (mut assignments, mut blocks) = (Vec::new(), Vec::new());
+        for member in self.worth_writing(members, object) {
+            let value = &object[member.name];
+            self.top = if is_top { member.name } else { self.top };
+            if member.is_block {
+                for object in value.items() {
+                    blocks.extend(nest(
+                        member.name,
+                        self.body(member.shape.members().unwrap_or_default(), object, false),
+                    ));
+                }
+            } else if member.is_sensitive || !member.is_read_back() {
+                self.unread.push(self.top);
+                assignments.push((member.name, self.expressions.variable(member)));
+            } else {
+                let written = if value.is_null() { &member.shape.zero() } else { value };
+                assignments
+                    .push((member.name, self.expressions.reference(member, value).unwrap_or_else(|| literal(written))));
+            }
+        }
+        let width = assignments.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
+        let gap = (is_top && !blocks.is_empty()).then(String::new);
+        assignments
+            .iter()
+            .map(|(name, expression)| format!("{name:width$} = {expression}"))
+            .chain(gap)
+            .chain(blocks)
+            .collect()
+    }
+
+    /// The required arguments, then the others that say something. Of two that exclude each other, a current one is
+    /// taken before a deprecated one.
+    fn worth_writing<'m>(&self, members: &'m [Attribute], object: &Value) -> Vec<&'m Attribute> {
+        let says_something = |member: &Attribute| {
+            let value = &object[member.name];
+            let is_usual = if member.default.is_null() {
+                is_unset(member, value)
+            } else {
+                same(member, value, &member.default, Unknowns::Differ)
+            };
+            let is_superseded = member.deprecation.is_some() && member.is_computed();
+            member.is_read_back() && !is_usual && !value.is_null() && !is_superseded && !member.is_moot(object)
+        };
+        let is_candidate =
+            |member: &&Attribute| member.mode == Mode::Required || member.is_argument() && says_something(member);
+        let mut candidates: Vec<_> = members.iter().filter(is_candidate).collect();
+        candidates.sort_by_key(|member| (member.mode != Mode::Required, member.deprecation.is_some()));
+        let excludes = |a: &Attribute, b: &Attribute| {
+            let are_alternatives =
+                self.exactly_one_of.iter().any(|names| names.contains(&a.name) && names.contains(&b.name));
+            a.conflicts.contains(&b.name) || b.conflicts.contains(&a.name) || are_alternatives
+        };
+        let mut chosen: Vec<&Attribute> = Vec::new();
+        for candidate in candidates {
+            if !chosen.iter().any(|earlier| excludes(earlier, candidate)) {
+                chosen.push(candidate);
+            }
+        }
+        chosen
+    }
+}
+
+fn literal(value: &Value) -> String {
+    match value {
+        Value::String(text) => quoted(text),
+        Value::List(items) => format!("[{}]", items.iter().map(literal).collect::<Vec<_>>().join(", ")),
+        Value::Map(entries) if !entries.is_empty() => {
+            let entries = entries.iter().map(|(key, value)| format!("{} = {}", quoted(key), literal(value)));
+            format!("{{ {} }}", entries.collect::<Vec<_>>().join(", "))
+        }
+        other => other.to_json().to_string(),
+    }
+}
+
+/// A shape as a variable's `type`.
+pub fn type_constraint(shape: &Shape) -> String {
+    match shape {
+        Shape::Bool => "bool".into(),
+        Shape::List(item) | Shape::Set(item) => format!("list({})", type_constraint(item)),
+        Shape::Map(item) => format!("map({})", type_constraint(item)),
+        Shape::Object(_) => "any".into(),
+        Shape::Integer | Shape::Number | Shape::Text => shape.describe(),
+    }
+}

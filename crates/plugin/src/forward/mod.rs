@@ -1,0 +1,9 @@
+//! Serving some of a provider's types, and handing every other call to the vendor's own plugin unchanged.
+
+mod process;
+mod router;
+mod schemas;
+
+pub use process::{Launcher, VendorError};
+pub use router::Arrangement;
+pub use schemas::VendorSchemas;
