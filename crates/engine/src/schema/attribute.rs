@@ -68,6 +68,8 @@ pub struct Attribute {
     pub conflicts: &'static [&'static str],
     pub(crate) unset_means: Option<Value>,
     pub(crate) unset_marker: Option<Value>,
+    pub(crate) filled_in: Option<Value>,
+    pub(crate) drops_empty_items: bool,
     pub(crate) equivalence: Option<fn(&Value, &Value) -> bool>,
     pub(crate) is_unordered: bool,
     pub(crate) moot_when: Option<fn(&Value) -> bool>,
@@ -135,6 +137,8 @@ impl Attribute {
             conflicts: &[],
             unset_means: None,
             unset_marker: None,
+            filled_in: None,
+            drops_empty_items: false,
             equivalence: None,
             is_unordered: false,
             moot_when: None,
@@ -260,6 +264,17 @@ impl Attribute {
         let marker = marker.into();
         let unset_means = self.unset_means.clone().or(Some(Value::Null));
         Self { unset_marker: Some(marker.clone()), default: marker, unset_means, ..self }
+    }
+
+    /// A default that the platform may report for an omitted argument, which is then no drift. Unlike with
+    /// [`Attribute::unset_means`], writing this value is a change and is sent, since it may override an inherited one.
+    pub fn filled_in(self, default: impl Into<Value>) -> Self {
+        Self { filled_in: Some(default.into()), unset_means: Some(Value::Null), ..self }
+    }
+
+    /// A list or set in which `""` counts for as little as null: it is neither compared nor sent.
+    pub fn dropping_empty_items(self) -> Self {
+        Self { drops_empty_items: true, ..self }
     }
 
     /// Says when two known values mean the same: two items, for a list or set. The stored spelling is then kept.

@@ -21,7 +21,7 @@ pub fn is_unset(attribute: &Attribute, value: &Value) -> bool {
         Value::Null => true,
         Value::Unknown => false,
         Value::String(text) if text.is_empty() => true,
-        Value::List(_) if present_items(value).is_empty() => true,
+        Value::List(_) if present_items(attribute, value).is_empty() => true,
         Value::Map(entries) if entries.values().all(Value::is_null) => true,
         _ if attribute.unset_marker.as_ref() == Some(value) => true,
         _ => match &attribute.unset_means {
@@ -29,6 +29,11 @@ pub fn is_unset(attribute: &Attribute, value: &Value) -> bool {
             None => *value == attribute.shape.zero(),
         },
     }
+}
+
+/// Whether `held` is only the default that the platform fills in where `asked` asks for nothing.
+pub fn is_filled_in(attribute: &Attribute, held: &Value, asked: &Value) -> bool {
+    attribute.filled_in.as_ref() == Some(held) && is_unset(attribute, asked)
 }
 
 pub fn same(attribute: &Attribute, a: &Value, b: &Value, unknowns: Unknowns) -> bool {
@@ -57,7 +62,7 @@ fn same_values(attribute: &Attribute, a: &Value, b: &Value, unknowns: Unknowns) 
     };
     match attribute.shape {
         Shape::List(_) | Shape::Set(_) => {
-            let (a, b) = (present_items(a), present_items(b));
+            let (a, b) = (present_items(attribute, a), present_items(attribute, b));
             let in_order = || a.iter().zip(&b).all(|(a, b)| same_item(a, b));
             let in_any_order = || pair(a.len(), b.len(), |i, j| same_item(a[i], b[j])).iter().all(Option::is_some);
             a.len() == b.len() && (in_order() || attribute.ignores_order() && in_any_order())
@@ -68,8 +73,9 @@ fn same_values(attribute: &Attribute, a: &Value, b: &Value, unknowns: Unknowns) 
 }
 
 /// The vendors' providers drop null items and entries, and configurations rely on it.
-pub fn present_items(list: &Value) -> Vec<&Value> {
-    list.items().iter().filter(|item| !item.is_null()).collect()
+pub fn present_items<'a>(attribute: &Attribute, list: &'a Value) -> Vec<&'a Value> {
+    let is_dropped = |item: &Value| item.is_null() || attribute.drops_empty_items && item.as_str() == Some("");
+    list.items().iter().filter(|item| !is_dropped(item)).collect()
 }
 
 pub fn present_entries(map: &Value) -> Value {

@@ -2,7 +2,7 @@
 
 use flotilla_plugin::Value;
 
-use super::compare::{Unknowns, is_unset, partners, same, same_objects};
+use super::compare::{Unknowns, is_filled_in, is_unset, partners, same, same_objects};
 use super::diff::Difference;
 use super::object_of;
 use crate::schema::{ANY_UPDATE, Attribute, Effect, Mode, Shape};
@@ -46,6 +46,9 @@ impl Planner<'_> {
         // A default cannot say what an imported object was created with.
         if is_omitted && !is_new && prior.is_null() && !attribute.is_read_back() && !attribute.is_block {
             return Value::Null;
+        }
+        if is_filled_in(attribute, prior, config) {
+            return prior.clone();
         }
         let config = if config.is_null() { &attribute.default } else { config };
         let wanted = match (&attribute.shape, attribute.shape.members()) {

@@ -2,15 +2,19 @@
 
 use flotilla_plugin::Value;
 
-use super::compare::{Unknowns, partners, same, same_objects};
+use super::compare::{Unknowns, is_filled_in, partners, same, same_objects};
 use super::object_of;
-use crate::schema::Attribute;
+use crate::schema::{Attribute, Mode};
 
 /// The reported object, in the stored spelling wherever the meaning is the same.
 ///
 /// An unknown in `reported` is something that the platform does not tell, and an unknown in `stored` is something
 /// that it was to choose. The result has none.
 pub fn reconcile(members: &[Attribute], stored: &Value, reported: &Value) -> Value {
+    // An import cannot tell a default that was filled in from one that was written, so it keeps what is reported.
+    let is_import = members
+        .iter()
+        .any(|member| member.mode == Mode::Required && stored[member.name].is_null() && member.is_read_back());
     object_of(members, |member| {
         let (stored_value, reported_value) = (&stored[member.name], &reported[member.name]);
         let is_untold = reported_value.is_unknown() || member.is_moot(reported) && !stored_value.is_unknown();
@@ -18,6 +22,7 @@ pub fn reconcile(members: &[Attribute], stored: &Value, reported: &Value) -> Val
             _ if is_untold && !stored_value.is_null() => stored_value.clone(),
             _ if reported_value.is_unknown() => Value::Null,
             Some(inner) => merge_objects(member, inner, stored_value, reported_value),
+            None if !is_import && is_filled_in(member, reported_value, stored_value) => stored_value.clone(),
             None if keeps_spelling(member, stored_value, reported_value) => stored_value.clone(),
             None => reported_value.clone(),
         };

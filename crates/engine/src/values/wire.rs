@@ -25,6 +25,8 @@ pub enum Blocks {
     Whole,
     /// The platform merges, so only the changed members are sent.
     ChangedMembers,
+    /// The platform merges but checks the block as sent, so every member that is set goes with each removal.
+    WholeWithRemovals,
 }
 
 /// How an update says that a value was removed.
@@ -64,14 +66,17 @@ impl Dialect {
             if !is_updatable(member) || same(member, old, new, Unknowns::Differ) {
                 return None;
             }
-            let is_merged = member.holds_one_object()
-                && member.encoder.is_none()
-                && member.blocks.unwrap_or(self.blocks) == Blocks::ChangedMembers;
+            let blocks = member.blocks.unwrap_or(self.blocks);
+            let is_merged = member.holds_one_object() && member.encoder.is_none() && blocks != Blocks::Whole;
             // A block that is merged into its parent has no key of its own to clear.
             let is_cleared_whole = self.cleared == Cleared::Null && member.sent != Route::At("");
             match (member.shape.members(), member.objects(old), member.objects(new)) {
                 (Some(inner), [old], new) if is_merged && !(new.is_empty() && is_cleared_whole) => {
-                    let patch = self.patch(inner, old, new.first().unwrap_or(&Value::Null), &inside(member, sources));
+                    let (new, sources) = (new.first().unwrap_or(&Value::Null), inside(member, sources));
+                    let mut patch = self.patch(inner, old, new, &sources);
+                    if blocks == Blocks::WholeWithRemovals {
+                        merge(&mut patch, self.whole(inner, new, &sources));
+                    }
                     Some(patch).filter(|patch| *patch != Json::Object(Map::new()))
                 }
                 _ => self.member(member, wanted, sources).or_else(|| Some(self.cleared(member))),
@@ -107,7 +112,7 @@ impl Dialect {
 
     fn value(&self, attribute: &Attribute, value: &Value, sources: &Sources<'_>) -> Json {
         let plain = match attribute.shape {
-            Shape::List(_) | Shape::Set(_) => present_items(value).into_iter().cloned().collect(),
+            Shape::List(_) | Shape::Set(_) => present_items(attribute, value).into_iter().cloned().collect(),
             Shape::Map(_) => present_entries(value),
             _ => value.clone(),
         };
@@ -153,5 +158,47 @@ fn merge(target: &mut Json, addition: Json) {
             addition.into_iter().for_each(|(key, json)| merge(target.entry(key).or_insert(Json::Null), json));
         }
         (target, addition) => *target = addition,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::schema::*;
+    use crate::values::plan::Planner;
+    use crate::values::reconcile::reconcile;
+
+    const MERGING: Dialect =
+        Dialect { name: lower_camel_case, blocks: Blocks::WholeWithRemovals, cleared: Cleared::Null };
+
+    fn update(members: &[Attribute], prior: Json, config: Json) -> Json {
+        let (prior, config) = (Value::from(&prior), Value::from(&config));
+        MERGING.patch(members, &prior, &Planner::PLAIN.object(members, &prior, &config), &[&config])
+    }
+
+    #[test]
+    fn a_changed_block_can_go_whole_with_its_removals() {
+        let members = [block("b", "", ["x", "y", "z"].map(|name| optional(name, Integer, Update, ""))).single()];
+        let body = update(&members, json!({"b": [{"x": 1, "y": 2}]}), json!({"b": [{"x": 1}]}));
+        assert_eq!(body, json!({"b": {"x": 1, "y": null}}));
+    }
+
+    #[test]
+    fn empty_items_can_be_dropped() {
+        let members = [optional("ids", list(Text), Update, "").dropping_empty_items()];
+        assert_eq!(update(&members, json!({"ids": []}), json!({"ids": [""]})), json!({}));
+        assert_eq!(update(&members, json!({"ids": []}), json!({"ids": ["", "a"]})), json!({"ids": ["a"]}));
+    }
+
+    #[test]
+    fn a_filled_in_default_is_no_drift_but_is_sent_when_written() {
+        let members = [required("name", Text, Update, ""), optional("pods", Integer, Update, "").filled_in(110)];
+        let (unset, filled) = (json!({"name": "a", "pods": null}), json!({"name": "a", "pods": 110}));
+        assert_eq!(update(&members, filled.clone(), unset.clone()), json!({}));
+        assert_eq!(update(&members, unset.clone(), filled.clone()), json!({"pods": 110}));
+        assert_eq!(reconcile(&members, &(&unset).into(), &(&filled).into()).to_json(), unset);
+        assert_eq!(reconcile(&members, &Value::Null, &(&filled).into()).to_json(), filled);
     }
 }
