@@ -55,6 +55,18 @@ impl Review<'_> {
         differences.for_each(|difference| difference.effect = Effect::Replace);
     }
 
+    /// Plans the stored value in place of the configured one, for a change that is to have no effect.
+    pub fn retain(&mut self, path: &'static str) {
+        self.differences.retain(|difference| !difference.is_within(path));
+        self.plan(path, self.prior.at(path).clone());
+    }
+
+    /// Makes this change one of state alone, because the object already has the configured value.
+    pub fn only_store(&mut self, path: &str) {
+        let differences = self.differences.iter_mut().filter(|difference| difference.is_within(path));
+        differences.for_each(|difference| difference.effect = Effect::StateOnly);
+    }
+
     /// Plans this value, often [`Value::Unknown`], for something computed.
     pub fn plan(&mut self, path: &'static str, value: impl Into<Value>) {
         self.overrides.push((path, value.into()));
