@@ -38,7 +38,7 @@ pub use login::{Grant, Login};
 pub use profiles::Profiles;
 pub use progress::show_progress;
 pub use provider::{Catalog, Platform, Provider};
-pub use secret::{Secret, random_hex};
+pub use secret::{Secret, random_hex, redact};
 pub use serde_json::{Value as Json, json};
 pub use settings::{Setting, Settings};
 pub use values::wire::{Blocks, Cleared, Dialect, lower_camel_case};

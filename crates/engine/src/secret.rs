@@ -45,7 +45,8 @@ impl fmt::Debug for Secret {
     }
 }
 
-pub(crate) fn redact(text: &str) -> String {
+/// The text without any secret that this process has seen.
+pub fn redact(text: &str) -> String {
     let seen = SEEN.lock().unwrap_or_else(PoisonError::into_inner);
     let mut present: Vec<_> = seen.iter().filter(|secret| text.contains(secret.as_str())).collect();
     // The longest first, in case one secret holds another.

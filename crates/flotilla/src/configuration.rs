@@ -4,9 +4,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use flotilla_engine::Kind;
 use hcl_edit::expr::{Expression, ObjectKey};
 use hcl_edit::structure::{Body, Structure};
 use serde_json::{Map, Value as Json, json};
+
+const TYPED_BLOCKS: [(&str, Kind); 5] = [
+    ("resource", Kind::Resource),
+    ("data", Kind::DataSource),
+    ("ephemeral", Kind::Ephemeral),
+    ("list", Kind::List),
+    ("action", Kind::List),
+];
 
 /// The files of the root module, of its tests, and of every module that `init` has installed, each in the JSON syntax.
 #[derive(Default)]
@@ -16,11 +25,12 @@ pub struct Configuration {
 }
 
 impl Configuration {
-    pub fn read(directory: &Path, data_directory: &Path) -> Result<Self> {
+    pub fn read(directory: &Path, data_directory: &Path, test_directory: Option<&str>) -> Result<Self> {
         let manifest = std::fs::read(data_directory.join("modules/modules.json")).unwrap_or_default();
         let manifest: Json = serde_json::from_slice(&manifest).unwrap_or_default();
         let modules = manifest["Modules"].as_array().into_iter().flatten().filter_map(|module| module["Dir"].as_str());
-        let others: BTreeSet<_> = modules.chain(["tests"]).filter(|module| *module != ".").collect();
+        let others: BTreeSet<_> =
+            modules.chain(test_directory.or(Some("tests"))).filter(|module| *module != ".").collect();
         let others = others.into_iter().map(|module| read_module(&directory.join(module))).collect::<Result<_>>()?;
         Ok(Self { root: read_module(directory)?, others })
     }
@@ -32,6 +42,61 @@ impl Configuration {
         let clouds = settings().flat_map(|settings| blocks(&settings["cloud"])).map(|cloud| ("cloud", cloud));
         // With an override file there can be two, and the remote one is the one to know of.
         backends.chain(clouds).min_by_key(|(kind, _)| *kind == "local")
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.root.is_empty()
+    }
+
+    fn files(&self) -> impl Iterator<Item = &Json> {
+        self.root.iter().chain(self.others.iter().flatten())
+    }
+
+    /// Every block that names a type, with the type and the block's body.
+    pub fn typed_blocks(&self) -> impl Iterator<Item = (Kind, &str, &Json)> {
+        // A check block can hold a data source.
+        let scopes =
+            self.files().flat_map(|file| [file].into_iter().chain(labelled(&file["check"]).map(|(_, check)| check)));
+        scopes.flat_map(|scope| {
+            TYPED_BLOCKS.into_iter().flat_map(move |(keyword, kind)| {
+                labelled(&scope[keyword])
+                    .flat_map(move |(name, named)| labelled(named).map(move |(_, body)| (kind, name, body)))
+            })
+        })
+    }
+
+    /// The types that only an `import` or a `moved` block may name.
+    pub fn addressed_types(&self) -> impl Iterator<Item = &str> {
+        let moves = self.files().flat_map(|file| blocks(&file["import"]).iter().chain(blocks(&file["moved"])));
+        let addresses = moves.filter_map(|block| block["to"].as_str());
+        addresses.filter_map(|address| address.trim_start_matches("${").split('[').next()?.rsplit('.').nth(1))
+    }
+
+    /// The names under which the root module has resources of this type.
+    pub fn resource_names(&self, type_name: &str) -> impl Iterator<Item = &str> {
+        let of_type =
+            self.root.iter().flat_map(|file| labelled(&file["resource"])).filter(move |(name, _)| *name == type_name);
+        of_type.flat_map(|(_, named)| labelled(named)).map(|(name, _)| name)
+    }
+
+    /// The bodies of the `provider` blocks with this name, the root module's first.
+    pub fn provider_blocks(&self, name: &str) -> impl Iterator<Item = &Json> {
+        self.files()
+            .flat_map(|file| labelled(&file["provider"]))
+            .filter(move |(label, _)| *label == name)
+            .map(|(_, body)| body)
+    }
+
+    pub fn calls_functions_of(&self, provider: &str) -> bool {
+        fn contains(json: &Json, words: &str) -> bool {
+            match json {
+                Json::String(text) => text.contains(words),
+                Json::Array(items) => items.iter().any(|item| contains(item, words)),
+                Json::Object(entries) => entries.values().any(|entry| contains(entry, words)),
+                _ => false,
+            }
+        }
+        self.files().any(|file| contains(file, &format!("provider::{provider}::")))
     }
 
     /// The source address of every provider that is required or used, as it is written.
@@ -54,7 +119,7 @@ impl Configuration {
 }
 
 /// The JSON syntax lets any block be one object or a list of them.
-fn blocks(json: &Json) -> &[Json] {
+pub fn blocks(json: &Json) -> &[Json] {
     match json {
         Json::Array(items) => items,
         Json::Null => &[],
@@ -63,7 +128,7 @@ fn blocks(json: &Json) -> &[Json] {
 }
 
 /// Each label at this level, with each thing under it.
-fn labelled(json: &Json) -> impl Iterator<Item = (&str, &Json)> {
+pub fn labelled(json: &Json) -> impl Iterator<Item = (&str, &Json)> {
     let entries = blocks(json).iter().filter_map(Json::as_object).flatten().filter(|(label, _)| *label != "//");
     entries.flat_map(|(label, under)| blocks(under).iter().map(move |block| (label.as_str(), block)))
 }
@@ -89,8 +154,30 @@ fn parser(name: &str) -> Option<fn(&str) -> Result<Json>> {
     } else if name.ends_with(".json") {
         Some(|text| Ok(serde_json::from_str(text.trim_start_matches('\u{feff}'))?))
     } else {
-        Some(|text| Ok(body_as_json(&text.trim_start_matches('\u{feff}').parse()?)))
+        Some(parse_hcl)
     }
+}
+
+/// A file of the native syntax, in the JSON syntax.
+pub fn parse_hcl(text: &str) -> Result<Json> {
+    Ok(body_as_json(&text.trim_start_matches('\u{feff}').parse()?))
+}
+
+/// A block's body without whatever has to be evaluated, and whether that was all of it.
+pub fn literals(body: &Json) -> (Json, bool) {
+    let mut is_whole = true;
+    let mut keep = |json: &Json| {
+        let (literal, is_all) = literals(json);
+        is_whole &= is_all;
+        literal
+    };
+    let literal = match body {
+        Json::String(text) if text.contains("${") => return (Json::Null, false),
+        Json::Array(items) => items.iter().map(keep).collect(),
+        Json::Object(entries) => entries.iter().map(|(name, entry)| (name.clone(), keep(entry))).collect(),
+        other => other.clone(),
+    };
+    (literal, is_whole && body["dynamic"].is_null())
 }
 
 fn body_as_json(body: &Body) -> Json {
@@ -119,6 +206,9 @@ fn body_as_json(body: &Body) -> Json {
 fn expression_as_json(expression: &Expression) -> Json {
     match expression {
         Expression::Null(_) => Json::Null,
+        Expression::Bool(flag) => (*flag.value()).into(),
+        Expression::Number(number) => number.as_i64().map_or_else(|| number.as_f64().into(), Json::from),
+        Expression::Array(items) => items.iter().map(expression_as_json).collect(),
         Expression::String(text) => text.as_str().into(),
         Expression::Object(entries) => {
             let key = |key: &ObjectKey| match key {

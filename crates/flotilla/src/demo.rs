@@ -5,10 +5,9 @@ use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
-use flotilla_sandbox::Options;
 
 use crate::platforms::PLATFORMS;
-use crate::sandbox::{self, DATA_DIRECTORY};
+use crate::sandbox;
 
 const FILES: &[(&str, &str)] =
     &[("main.tf", include_str!("../demo/main.tf")), ("oci.tf", include_str!("../demo/oci.tf"))];
@@ -17,8 +16,7 @@ const FILES: &[(&str, &str)] =
 const HIGHLIGHTS: [&str; 5] = ["Plan:", "No changes", " complete", "successfully initialized", "Warning:"];
 
 pub fn demo(cli: Option<PathBuf>) -> Result<()> {
-    let cli =
-        cli.or_else(|| ["tofu", "terraform"].into_iter().find(|name| which::which(name).is_ok()).map(PathBuf::from));
+    let cli = cli.or_else(|| crate::invocation::find_cli()?.file_name().map(PathBuf::from));
     let cli =
         cli.context("neither tofu nor terraform is on PATH; install one: https://opentofu.org/docs/intro/install/")?;
     let scratch = tempfile::tempdir()?;
@@ -65,5 +63,5 @@ fn step(cli: &Path, directory: &Path, title: &str, arguments: &str) -> Result<()
 }
 
 fn count_objects(directory: &Path) -> Result<usize> {
-    Ok(sandbox::start(&directory.join(DATA_DIRECTORY), Options::default())?.control().objects().len())
+    Ok(sandbox::of_directory(directory)?.0.control().objects().len())
 }

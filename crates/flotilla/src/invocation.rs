@@ -7,6 +7,13 @@ use anyhow::{Context, Result};
 use flotilla_engine::Environment;
 use flotilla_engine::recovery::Run;
 
+use crate::configuration::Configuration;
+
+/// `tofu` or else `terraform`, from `PATH`.
+pub fn find_cli() -> Option<PathBuf> {
+    ["tofu", "terraform"].into_iter().find_map(|name| which::which(name).ok())
+}
+
 pub struct Invocation {
     pub cli: PathBuf,
     pub arguments: Vec<OsString>,
@@ -46,6 +53,10 @@ impl Invocation {
         let refreshes = matches!(self.subcommand(), "plan" | "apply" | "destroy" | "refresh");
         run.state_to_refresh = self.local_state(&run, None).filter(|_| refreshes && !narrows);
         run
+    }
+
+    pub fn configuration(&self, run: &Run) -> Result<Configuration> {
+        Configuration::read(&self.directory, run.data_directory(), self.option("test-directory").last())
     }
 
     /// Where the state is, unless a remote backend has it. `declared` is the local backend's `path` before `init`.

@@ -2,9 +2,13 @@
 
 mod configuration;
 pub mod demo;
+pub mod discover;
+pub mod doctor;
 pub mod install;
 mod invocation;
 pub mod platforms;
 pub mod plugin;
 pub mod run;
 pub mod sandbox;
+mod site;
+mod table;

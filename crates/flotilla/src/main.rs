@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
-use flotilla::{demo, install, plugin, run, sandbox};
+use clap::{CommandFactory, Parser, Subcommand};
+use flotilla::{demo, discover, doctor, install, plugin, run, sandbox};
 
 /// Container clusters from OpenTofu or Terraform, in place of the vendors' providers.
 #[derive(Parser)]
-#[command(version, after_help = "To see it work, with no account: flotilla demo")]
+#[command(name = "flotilla", version, after_help = "To see it work, with no account: flotilla demo")]
 enum Command {
     /// Run tofu or terraform with Flotilla serving the vendors' providers
     #[command(after_help = "Examples:\n  flotilla run -- tofu plan\n  flotilla run --sandbox -- terraform apply")]
@@ -40,6 +40,15 @@ enum Command {
         #[arg(long)]
         cli: Option<PathBuf>,
     },
+    /// Write import blocks and configuration for what exists on a platform
+    #[command(after_help = "Examples:\n  flotilla discover spotinst\n  flotilla discover oci --compartment-id OCID")]
+    Discover(discover::Arguments),
+    /// Say which credentials and endpoints would be used, and what is wrong; the exit code is 1 if anything is
+    #[command(after_help = "Examples:\n  flotilla doctor\n  flotilla doctor oci --json")]
+    Doctor(doctor::Arguments),
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  source <(flotilla completions bash)")]
+    Completions { shell: clap_complete::Shell },
     #[command(hide = true, subcommand)]
     Internal(Internal),
 }
@@ -48,12 +57,13 @@ enum Command {
 #[derive(Subcommand)]
 enum Internal {
     Witness,
+    Vendor { program: PathBuf },
     Settle { journal: PathBuf, run: String, cli: u32 },
 }
 
 fn main() -> ExitCode {
     dispatch().unwrap_or_else(|error| {
-        eprintln!("flotilla: {error:#}");
+        eprintln!("flotilla: {}", flotilla_engine::redact(&format!("{error:#}")));
         ExitCode::FAILURE
     })
 }
@@ -67,7 +77,15 @@ fn dispatch() -> Result<ExitCode> {
     match Command::parse() {
         Command::Run { sandbox, command } => return runtime()?.block_on(run::run(&command, sandbox)),
         Command::Install { dir } => install::install(dir)?,
-        Command::Sandbox(arguments) => runtime()?.block_on(sandbox::serve(arguments))?,
+        Command::Sandbox(arguments) => runtime()?.block_on(sandbox::sandbox(arguments))?,
+        Command::Discover(arguments) => runtime()?.block_on(discover::discover(arguments))?,
+        Command::Doctor(arguments) => return runtime()?.block_on(doctor::doctor(arguments)),
+        Command::Completions { shell } => {
+            clap_complete::generate(shell, &mut Command::command(), "flotilla", &mut std::io::stdout())
+        }
+        Command::Internal(Internal::Vendor { program }) => {
+            return Err(flotilla_plugin::unix::become_tied_to_parent(&program).into());
+        }
         Command::Demo { cli } => demo::demo(cli)?,
         Command::Internal(Internal::Witness) => run::witness()?,
         Command::Internal(Internal::Settle { journal, run, cli }) => plugin::settle(journal, &run, cli),

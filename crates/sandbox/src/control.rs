@@ -11,9 +11,10 @@ use crate::exchange::{Reply, Request};
 use crate::faults::{Effect, Fault};
 use crate::simulator::Simulator;
 use crate::store::{Record, Store};
-use crate::world::{Mishap, Settings, World};
+use crate::world::{COUNTER, Mishap, Settings, World};
 
 const MOST_LOGGED_REQUESTS: usize = 20_000;
+const MOST_SAVED_REQUESTS: usize = 200;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LoggedRequest {
@@ -46,6 +47,21 @@ struct State {
     requests: VecDeque<LoggedRequest>,
 }
 
+/// What a sandbox keeps from one start to the next beside its objects.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Session {
+    settings: Settings,
+    faults: Vec<Fault>,
+    requests: VecDeque<LoggedRequest>,
+}
+
+impl Session {
+    pub fn new(settings: Settings) -> Self {
+        Self { settings, ..Self::default() }
+    }
+}
+
 /// What becomes of a connection after a request.
 pub(crate) enum Outcome {
     Reply(Reply),
@@ -54,13 +70,36 @@ pub(crate) enum Outcome {
 }
 
 impl Control {
-    pub(crate) fn new(simulators: Vec<Box<dyn Simulator>>, store: Store, settings: Settings) -> Self {
+    pub(crate) fn new(simulators: Vec<Box<dyn Simulator>>, store: Store, session: Session) -> Self {
+        let Session { settings, faults, requests } = session;
         // Seeded, so that a run with random faults can be repeated.
         let dice = fastrand::Rng::with_seed(1);
-        Self {
-            simulators,
-            state: Mutex::new(State { store, settings, faults: Vec::new(), dice, requests: VecDeque::new() }),
+        Self { simulators, state: Mutex::new(State { store, settings, faults, dice, requests }) }
+    }
+
+    /// With the faults that have yet to strike, and the latest requests less their contents.
+    pub(crate) fn session(&self) -> Session {
+        let state = self.now();
+        let outline = |request: &LoggedRequest| LoggedRequest {
+            query: Vec::new(),
+            headers: BTreeMap::new(),
+            body: Json::Null,
+            ..request.clone()
+        };
+        Session {
+            settings: state.settings.clone(),
+            faults: state.faults.iter().filter(|fault| fault.fired < fault.times).cloned().collect(),
+            requests: state.requests.iter().rev().take(MOST_SAVED_REQUESTS).rev().map(outline).collect(),
         }
+    }
+
+    /// Forgets every object, fault and request, and restores the settings. Ids are still never given twice.
+    pub fn reset(&self) {
+        let mut state = self.now();
+        let records: Vec<_> = state.store.all().filter(|record| record.kind != COUNTER).cloned().collect();
+        records.iter().for_each(|record| drop(state.store.remove(&record.platform, &record.kind, &record.id)));
+        state.save();
+        (state.settings, state.faults, state.requests) = Default::default();
     }
 
     /// The state, brought up to the present. Time passes only when somebody looks.

@@ -38,6 +38,10 @@ pub fn answer(control: &Control, token: &str, request: &Request) -> Result<Reply
             ok(control.faults())
         }
         ("DELETE", ["faults"]) => ok(control.clear_faults()),
+        ("POST", ["reset"]) => {
+            control.reset();
+            ok(control.objects())
+        }
         ("GET", ["settings"]) => ok(control.settings()),
         ("PATCH", ["settings"]) => {
             let mut merged = json!(control.settings());
@@ -46,7 +50,7 @@ pub fn answer(control: &Control, token: &str, request: &Request) -> Result<Reply
             control.configure(|settings| *settings = merged);
             ok(control.settings())
         }
-        _ => refusal(404, "The control API has /objects, /requests, /faults and /settings."),
+        _ => refusal(404, "The control API has /objects, /requests, /faults, /settings and /reset."),
     })
 }
 

@@ -10,25 +10,29 @@ use bytes::Bytes;
 use http_body_util::{BodyExt, Full, Limited};
 use hyper::body::Incoming;
 use hyper_util::rt::TokioIo;
+use serde_json::json;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::runtime::Runtime;
 use tokio_rustls::TlsAcceptor;
 
 use crate::authority::{Authority, CERTIFICATE_FILE};
-use crate::control::Outcome;
+use crate::control::{Outcome, Session};
 use crate::exchange::{Reply, Request};
 use crate::simulator::Site;
 use crate::store::Store;
 use crate::vault::Vault;
 use crate::{Control, Error, SIMULATORS, Settings, control_api};
 
+const SESSION_FILE: &str = "session.json";
+const ENVIRONMENT_FILE: &str = "environment.json";
 const MAX_BODY_BYTES: usize = 16 << 20;
 /// The first byte of a TLS handshake, with which no HTTP request starts.
 const TLS_HANDSHAKE: u8 = 0x16;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
+    /// For a directory that has none saved.
     pub settings: Settings,
     /// The control API's port, which the platforms' ports follow. Without it, any free ports.
     pub port: Option<u16>,
@@ -40,6 +44,7 @@ pub struct Sandbox {
     environment: Vec<(&'static str, String)>,
     addresses: Vec<(&'static str, String)>,
     runtime: Option<Runtime>,
+    vault: Vault,
     _lock: File,
 }
 
@@ -71,7 +76,10 @@ impl Sandbox {
         ];
         environment.extend(simulators.iter().flat_map(|simulator| simulator.environment()));
         let addresses = simulators.iter().map(|simulator| simulator.platform()).zip(addresses[1..].to_vec()).collect();
-        let control = Arc::new(Control::new(simulators, Store::open(&vault)?, options.settings));
+        vault.write(ENVIRONMENT_FILE, &json!(environment).to_string())?;
+        let saved = std::fs::read(vault.path(SESSION_FILE)).ok().and_then(|saved| serde_json::from_slice(&saved).ok());
+        let session = saved.unwrap_or_else(|| Session::new(options.settings));
+        let control = Arc::new(Control::new(simulators, Store::open(&vault)?, session));
 
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .worker_threads(1)
@@ -89,7 +97,13 @@ impl Sandbox {
             let _in_runtime = runtime.enter();
             runtime.spawn(Arc::new(port).accept(TcpListener::from_std(listener).map_err(Error::Listen)?));
         }
-        Ok(Self { control, environment, addresses, runtime: Some(runtime), _lock: lock })
+        Ok(Self { control, environment, addresses, runtime: Some(runtime), vault, _lock: lock })
+    }
+
+    /// The variables of the sandbox that another process has running in this directory.
+    pub fn environment_of_running(directory: &Path) -> Option<Vec<(String, String)>> {
+        lock(directory).err().filter(|error| matches!(error, Error::InUse(_)))?;
+        serde_json::from_slice(&std::fs::read(directory.join(ENVIRONMENT_FILE)).ok()?).ok()
     }
 
     pub fn control(&self) -> &Control {
@@ -109,6 +123,8 @@ impl Sandbox {
 
 impl Drop for Sandbox {
     fn drop(&mut self) {
+        // The objects are safe already, and the directory may be gone.
+        let _ = self.vault.write(SESSION_FILE, &json!(self.control.session()).to_string());
         // An ordinary drop would block, which is not allowed inside another runtime.
         self.runtime.take().into_iter().for_each(Runtime::shutdown_background);
     }

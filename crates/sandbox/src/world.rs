@@ -8,6 +8,7 @@ use serde_json::{Value as Json, json};
 
 use crate::store::{Record, Store};
 
+pub(crate) const COUNTER: &str = "counter";
 const EVENT: &str = "event";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -79,8 +80,8 @@ impl World<'_> {
 
     /// 1, 2, 3 and so on, never the same twice.
     pub fn next_number(&mut self) -> u64 {
-        let number = self.get("counter", "").and_then(|last| last.as_u64()).unwrap_or(0) + 1;
-        self.put_aside("counter", "", number.into());
+        let number = self.get(COUNTER, "").and_then(|last| last.as_u64()).unwrap_or(0) + 1;
+        self.put_aside(COUNTER, "", number.into());
         number
     }
 

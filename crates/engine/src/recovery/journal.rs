@@ -52,6 +52,15 @@ impl Entry {
     }
 }
 
+/// A create whose run died, and that no run has taken over.
+#[derive(Debug, Serialize)]
+pub struct Abandoned {
+    #[serde(rename = "type")]
+    pub type_name: String,
+    pub id: Option<Id>,
+    pub began: String,
+}
+
 pub struct Journal {
     directory: PathBuf,
     /// This run's name and lock, from its first write on.
@@ -126,6 +135,15 @@ impl Journal {
     pub(crate) fn will_resume(&self, fingerprint: &str, id: &Id) -> bool {
         let may_be = |entry: &Entry| entry.started.id.as_ref().map_or(!entry.earlier.contains(id), |made| made == id);
         self.entries().iter().any(|(_, entry)| entry.fingerprint == fingerprint && may_be(entry))
+    }
+
+    pub fn abandoned(&self) -> Vec<Abandoned> {
+        let describe = |(_, entry): &(PathBuf, Entry)| Abandoned {
+            type_name: entry.type_name.clone(),
+            id: entry.started.id.clone(),
+            began: jiff::Timestamp::from_second(entry.began / 1000).unwrap_or_default().to_string(),
+        };
+        self.entries().iter().filter(|(path, _)| self.is_abandoned(path)).map(describe).collect()
     }
 
     /// Whether some create, of any run, is known to have made this object.

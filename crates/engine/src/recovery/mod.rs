@@ -5,6 +5,6 @@ mod run;
 mod state_file;
 
 pub(crate) use journal::Entry;
-pub use journal::Journal;
+pub use journal::{Abandoned, Journal};
 pub use run::Run;
 pub use state_file::{StateFile, StateInstance, StateResource};

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::Stdio;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use flotilla_plugin::Value;
 use serde_json::{Value as Json, json};
@@ -22,7 +22,7 @@ pub struct Run {
     data_directory: PathBuf,
     /// The objects that the CLI has shown to be in state, or that this run has made.
     known: Mutex<BTreeSet<(&'static str, Id)>>,
-    saved_state: OnceCell<Result<StateFile>>,
+    saved_state: OnceCell<Result<Arc<StateFile>>>,
 }
 
 impl Run {
@@ -94,8 +94,8 @@ impl Run {
     }
 
     /// The state as `state pull` gives it, whatever the backend, when it is first asked for.
-    pub async fn saved_state(&self) -> Result<&StateFile> {
-        self.saved_state.get_or_init(|| self.pull_state()).await.as_ref().map_err(Error::clone)
+    pub async fn saved_state(&self) -> Result<Arc<StateFile>> {
+        self.saved_state.get_or_init(|| async { self.pull_state().await.map(Arc::new) }).await.clone()
     }
 
     async fn pull_state(&self) -> Result<StateFile> {

@@ -9,7 +9,6 @@ use base64::engine::general_purpose::STANDARD;
 use flotilla_engine::is_from_sandbox;
 use flotilla_engine::recovery::{Run, StateFile, StateResource};
 
-use crate::configuration::Configuration;
 use crate::invocation::Invocation;
 use crate::platforms;
 use crate::sandbox::DATA_DIRECTORY;
@@ -20,7 +19,7 @@ const WAY_OUT: &str = "Run it in a copy of the configuration that has no backend
 
 /// Refuses anything through which the sandbox could touch real state. Gives the providers' source addresses.
 pub fn admit_to_sandbox(invocation: &Invocation, run: &Run) -> Result<BTreeSet<String>> {
-    let configuration = Configuration::read(&invocation.directory, run.data_directory())?;
+    let configuration = invocation.configuration(run)?;
     let recorded = run.backend();
     let backends = [configuration.backend().map(|(kind, _)| kind), recorded["type"].as_str()];
     if let Some(remote) = backends.into_iter().flatten().find(|kind| *kind != "local") {

@@ -1,86 +1,99 @@
 //! `flotilla run`: the CLI as a child, with Flotilla's providers already listening.
 
 mod guard;
+mod providers;
 mod supervise;
+mod vendor;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::process::ExitCode;
-use std::sync::{Arc, LazyLock};
+use std::process::{ExitCode, ExitStatus};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use flotilla_engine::{Environment, logging};
-use flotilla_plugin::{Reattachable, unix};
-use flotilla_sandbox::Options;
-use serde_json::{Map, Value as Json};
+use flotilla_engine::recovery::Run;
+use flotilla_engine::{Environment, logging, show_progress};
+use flotilla_plugin::unix;
+use providers::{Providers, REATTACH};
 pub use supervise::witness;
+use tokio::process::Command;
 
 use crate::invocation::Invocation;
-use crate::platforms::{self, INSTALLED_NAMESPACE, PLATFORMS};
-use crate::sandbox::{self, DATA_DIRECTORY};
-
-const REATTACH: &str = "TF_REATTACH_PROVIDERS";
+use crate::sandbox;
 
 pub async fn run(command: &[OsString], is_sandbox: bool) -> Result<ExitCode> {
     let invocation = Invocation::parse(command)?;
     logging::start(std::env::var_os("TF_LOG_PATH").map(PathBuf::from).as_deref());
-    flotilla_engine::show_progress(std::env::var_os("NO_COLOR").is_none() && !invocation.has_option("no-color"));
-    let in_environment = |environment| Arc::new(invocation.run_in(environment));
-    let mut run = in_environment(Environment::of_process(invocation.directory.clone()));
-    let mut cli = tokio::process::Command::new(&invocation.cli);
-    cli.args(&invocation.arguments);
-
-    let mut sources = BTreeSet::new();
-    let sandbox = if is_sandbox {
-        sources = guard::admit_to_sandbox(&invocation, &run)?;
-        let sandbox = sandbox::start(&invocation.directory.join(DATA_DIRECTORY), Options::default())?;
-        run = in_environment(
-            Environment::new(invocation.directory.clone(), sandbox.environment().to_vec()).for_sandbox(),
-        );
-        // Whatever else the CLI starts, such as a provisioner, is aimed at the sandbox too.
-        cli.envs(sandbox.environment().to_vec());
-        Some(sandbox)
-    } else {
-        guard::admit_to_reality(&invocation, &run)?;
-        None
-    };
-
-    let mut reattached = inherited_providers()?;
-    let mut listeners = Vec::new();
-    for platform in PLATFORMS {
-        let (catalog, run) = (LazyLock::new(platform.build), run.clone());
-        let listener = Reattachable::listen(move || catalog.clone().instantiate(run.clone()))
-            .context("cannot listen for the CLI")?;
-        let installed = format!("{INSTALLED_NAMESPACE}/{}", platform.name);
-        let lookalikes = sources
-            .iter()
-            .filter(|source| platforms::of_source(source).is_some_and(|named| named.name == platform.name));
-        let served = platform.sources.iter().copied().chain([installed.as_str()]).chain(lookalikes.map(String::as_str));
-        reattached.extend(
-            served
-                .flat_map(platforms::addresses)
-                .map(|address| (address, listener.entry(flotilla_plugin::Protocol::V6))),
-        );
-        listeners.push(listener);
-    }
-    cli.env(REATTACH, Json::from(reattached).to_string());
-
-    let status = supervise::supervise(cli).await.with_context(|| format!("cannot run {}", invocation.cli.display()))?;
-    // A CLI that was not killed has saved what it was given. Code 11 is its own for a crash.
-    if let Some((name, _)) = run.journal.own_run().filter(|_| status.code().is_some_and(|code| code <= 2)) {
-        run.journal.settle(name);
-    }
-    if sandbox.is_some() {
-        guard::remember_states(&invocation, &run)?;
-    }
+    show_progress(
+        std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()) && !invocation.has_option("no-color"),
+    );
+    let run = invocation.run_in(Environment::of_process(invocation.directory.clone()));
+    let status =
+        if is_sandbox { in_sandbox(&invocation, &run).await } else { for_real(&invocation, Arc::new(run)).await }?;
     Ok(unix::exit_code(status).into())
 }
 
-/// Providers that the user is already running for the CLI to attach to.
-fn inherited_providers() -> Result<Map<String, Json>> {
-    let inherited = std::env::var(REATTACH).ok().filter(|json| !json.is_empty());
-    inherited
-        .map_or(Ok(Map::new()), |json| serde_json::from_str(&json))
-        .with_context(|| format!("{REATTACH} is not a JSON object"))
+async fn in_sandbox(invocation: &Invocation, outside: &Run) -> Result<ExitStatus> {
+    let sources = guard::admit_to_sandbox(invocation, outside)?;
+    let (sandbox, environment) = sandbox::of_directory(&invocation.directory)?;
+    let run = Arc::new(invocation.run_in(environment));
+    let providers = Providers::listen(&run, &sources, &BTreeMap::new())?;
+    let mut cli = cli(invocation, &invocation.arguments, providers.variable(&BTreeSet::new()));
+    // Whatever else the CLI starts, such as a provisioner, is aimed at the sandbox too.
+    cli.envs(sandbox.environment().to_vec());
+    let status = see_through(cli, &run).await?;
+    guard::remember_states(invocation, &run)?;
+    if status.code() == Some(1) {
+        vendor::explain_absence(invocation, &run, &BTreeMap::new()).await;
+    }
+    Ok(status)
+}
+
+async fn for_real(invocation: &Invocation, run: Arc<Run>) -> Result<ExitStatus> {
+    guard::admit_to_reality(invocation, &run)?;
+    let arranged = vendor::arrange(invocation, &run).await?;
+    let providers = Providers::listen(&run, &BTreeSet::new(), &arranged)?;
+    if invocation.subcommand() == "init" {
+        return initialise(invocation, &run, &providers).await;
+    }
+    let status =
+        see_through(cli(invocation, &invocation.arguments, providers.variable(&BTreeSet::new())), &run).await?;
+    if status.code() == Some(1) {
+        vendor::explain_absence(invocation, &run, &arranged).await;
+    }
+    Ok(status)
+}
+
+/// Lets `init` install just those vendors' providers that are needed.
+async fn initialise(invocation: &Invocation, run: &Arc<Run>, providers: &Providers) -> Result<ExitStatus> {
+    let foreseen = vendor::to_install(invocation, run, false).await;
+    let status = see_through(cli(invocation, &invocation.arguments, providers.variable(&foreseen)), run).await?;
+    if !status.success() {
+        return Ok(status);
+    }
+    // Only now are the modules there, and a remote state within reach.
+    let needed = vendor::to_install(invocation, run, !invocation.option("backend").any(|value| value == "false")).await;
+    if needed.is_subset(&foreseen) {
+        return Ok(status);
+    }
+    eprintln!("flotilla: a module or the state needs a vendor's provider, so init runs once more.");
+    let again = invocation.arguments.iter().filter(|argument| !argument.to_string_lossy().starts_with("-from-module="));
+    see_through(cli(invocation, &again.cloned().collect::<Vec<_>>(), providers.variable(&needed)), run).await
+}
+
+fn cli(invocation: &Invocation, arguments: &[OsString], reattached: String) -> Command {
+    let mut cli = Command::new(&invocation.cli);
+    cli.args(arguments).env(REATTACH, reattached);
+    cli
+}
+
+async fn see_through(cli: Command, run: &Run) -> Result<ExitStatus> {
+    let program = cli.as_std().get_program().to_owned();
+    let status = supervise::supervise(cli).await.with_context(|| format!("cannot run {}", program.display()))?;
+    // A CLI that neither crashed nor was killed has saved what it was given.
+    if let Some((name, _)) = run.journal.own_run().filter(|_| status.code().is_some_and(|code| code <= 2)) {
+        run.journal.settle(name);
+    }
+    Ok(status)
 }

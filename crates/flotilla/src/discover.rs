@@ -1,0 +1,180 @@
+//! `flotilla discover`.
+
+use std::collections::BTreeSet;
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+use flotilla_engine::hcl::{Expressions, import_block, quoted, resource_block, type_constraint};
+use flotilla_engine::schema::{Attribute, Declaration, Mode};
+use flotilla_engine::{Catalog, Kind, Platform, Value};
+use flotilla_plugin::Listed;
+
+use crate::site::{NOT_EVALUATED, Site};
+use crate::table::print_table;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[arg(value_parser = crate::platforms::parser())]
+    platform: &'static Platform,
+    /// For oci, the compartment to look in [default: the tenancy's root]
+    #[arg(long, visible_alias = "compartment-id", value_name = "ID")]
+    scope: Option<String>,
+    /// The file to write, which must not exist [default: discovered_PLATFORM.tf]
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Look in this directory's sandbox
+    #[arg(long)]
+    sandbox: bool,
+}
+
+struct Found<'a> {
+    declaration: &'a Declaration,
+    /// Its name in the configuration.
+    name: String,
+    object: Listed,
+}
+
+impl Found<'_> {
+    fn address(&self) -> String {
+        format!("{}.{}", self.declaration.name, self.name)
+    }
+}
+
+pub async fn discover(arguments: Arguments) -> Result<()> {
+    let platform = arguments.platform;
+    let out = arguments.out.unwrap_or_else(|| format!("discovered_{}.tf", platform.name).into());
+    if out.exists() {
+        bail!("{} exists, and discover overwrites nothing; move it, or name another file with --out", out.display());
+    }
+    let (site, catalog) = (Site::open(arguments.sandbox)?, (platform.build)());
+    let found = find(&site, platform, &catalog, arguments.scope.as_deref()).await?;
+    if found.is_empty() {
+        println!("There is nothing that the state does not have already, so no file was written.");
+        return Ok(());
+    }
+    let mut sections = if site.uses(platform) { Vec::new() } else { preamble(&site, platform, &*catalog) };
+    let mut variables = Vec::new();
+    for object in &found {
+        sections.push(import_block(&object.address(), &object.object.import_id));
+        let mut links = Links { object, all: &found, variables: &mut variables };
+        sections.push(resource_block(object.declaration, &object.name, &object.object.state, &mut links));
+    }
+    let variable_count = variables.len();
+    let text = [sections, variables].concat().join("\n\n") + "\n";
+    let write = || std::fs::File::create_new(&out)?.write_all(text.as_bytes());
+    write().with_context(|| format!("cannot write {}", out.display()))?;
+
+    print_table(["ADDRESS", "ID"], found.iter().map(|found| [found.address(), found.object.import_id.clone()]));
+    let first = if variable_count > 0 {
+        format!("Give its {variable_count} variables their values, then plan")
+    } else {
+        "Plan".into()
+    };
+    println!("\nWrote {}. {first}: it should import these and change nothing.", out.display());
+    Ok(())
+}
+
+async fn find<'a>(
+    site: &Site,
+    platform: &Platform,
+    catalog: &'a std::sync::Arc<dyn Catalog>,
+    scope: Option<&str>,
+) -> Result<Vec<Found<'a>>> {
+    let (block, is_literal) = site.provider_block(platform);
+    if !is_literal {
+        eprintln!("flotilla: {NOT_EVALUATED}");
+    }
+    let (account, warnings) = catalog.clone().open(site.run.clone(), &block)?;
+    warnings.iter().for_each(|warning| eprintln!("flotilla: {}. {}", warning.summary, warning.detail));
+    let state = if site.configuration.is_empty() {
+        Default::default()
+    } else {
+        site.run.saved_state().await.unwrap_or_default()
+    };
+    let mut found = Vec::<Found<'_>>::new();
+    for (_, declaration) in catalog.declarations().into_iter().filter(|(kind, _)| *kind == Kind::Resource) {
+        let listing = account.objects(declaration.name, scope).await;
+        if let Some(failure) = listing.diagnostics.iter().find(|diagnostic| diagnostic.is_error()) {
+            bail!("{}. {}", failure.summary, failure.detail);
+        }
+        let mut taken: BTreeSet<_> = site.configuration.resource_names(declaration.name).map(str::to_owned).collect();
+        for object in listing.value {
+            let id = flotilla_engine::Id::new(object.state["id"].as_str().unwrap_or_default());
+            if !state.holds(declaration.name, &id) {
+                found.push(Found { declaration, name: free_name(&object.name, declaration.noun, &mut taken), object });
+            }
+        }
+    }
+    Ok(found)
+}
+
+/// An identifier that resembles the object's name.
+fn free_name(name: &str, noun: &str, taken: &mut BTreeSet<String>) -> String {
+    let words = |text: &str| {
+        text.split(|character: char| !character.is_ascii_alphanumeric())
+            .filter(|word| !word.is_empty())
+            .collect::<Vec<_>>()
+            .join("_")
+    };
+    let stem = Some(words(name))
+        .filter(|stem| stem.starts_with(char::is_alphabetic))
+        .unwrap_or_else(|| words(&format!("{noun} {name}")));
+    let stem = stem.to_lowercase();
+    let mut candidates = [stem.clone()].into_iter().chain((2..).map(|number| format!("{stem}_{number}")));
+    candidates.find(|candidate| taken.insert(candidate.clone())).unwrap_or_default()
+}
+
+/// What a directory that does not use the platform yet needs first.
+fn preamble(site: &Site, platform: &Platform, catalog: &dyn Catalog) -> Vec<String> {
+    let requirement = format!("{} = {{ source = \"{}\" }}", platform.name, platform.sources.first().unwrap_or(&""));
+    let mut sections = vec![format!("terraform {{\n  required_providers {{\n    {requirement}\n  }}\n}}")];
+    let required = catalog.settings().iter().filter(|setting| setting.mode == Mode::Required && !setting.is_sensitive);
+    let assign = |setting: &Attribute| {
+        let value = setting.variables.iter().find_map(|name| site.run.environment.variable(name)).unwrap_or_default();
+        format!("  {} = {}\n", setting.name, quoted(value))
+    };
+    let assignments: String = required.map(assign).collect();
+    sections.extend((!assignments.is_empty()).then(|| format!("provider \"{}\" {{\n{assignments}}}", platform.name)));
+    sections
+}
+
+struct Links<'a> {
+    object: &'a Found<'a>,
+    all: &'a [Found<'a>],
+    variables: &'a mut Vec<String>,
+}
+
+impl Expressions for Links<'_> {
+    /// A child names its parent by the parent's id, by an attribute that both have, or by the parent's name.
+    fn reference(&self, attribute: &Attribute, value: &Value) -> Option<String> {
+        let link = |parent: &Found<'_>| {
+            let is_result =
+                parent.declaration.attribute(attribute.name).is_some_and(|same| same.mode == Mode::Computed);
+            let is_named_for =
+                parent.declaration.name.split_once('_').is_some_and(|(_, noun)| noun.starts_with(attribute.name));
+            let is_id = attribute.name.ends_with("_id");
+            let is_own_id =
+                is_id && is_result && value.to_json().to_string().trim_matches('"') == parent.object.import_id;
+            let mut fields =
+                [("id", is_id || is_named_for), (attribute.name, is_own_id), ("name", is_named_for)].into_iter();
+            let (field, _) = fields
+                .find(|(field, applies)| *applies && parent.object.state[*field] == *value && !value.is_null())?;
+            Some(format!("{}.{field}", parent.address()))
+        };
+        let others = self.all.iter().filter(|other| other.declaration.name != self.object.declaration.name);
+        let links: Vec<_> = others.filter_map(link).take(2).collect();
+        <[String; 1]>::try_from(links).ok().map(|[only]| only)
+    }
+
+    fn variable(&mut self, attribute: &Attribute) -> String {
+        let mut taken = self.variables.iter().filter_map(|block| Some(block.split('"').nth(1)?.to_owned())).collect();
+        let name = free_name(&format!("{} {}", self.object.name, attribute.name), "", &mut taken);
+        let sensitive = if attribute.is_sensitive { "\n  sensitive   = true" } else { "" };
+        let (description, constraint) = (quoted(attribute.description), type_constraint(&attribute.shape));
+        self.variables.push(format!(
+            "variable \"{name}\" {{\n  description = {description}\n  type        = {constraint}{sensitive}\n}}"
+        ));
+        format!("var.{name}")
+    }
+}
