@@ -1,4 +1,5 @@
-//! The protobuf messages of plugin protocols 5 and 6, which agree in all of these, holding only the fields in use.
+//! The protobuf messages of plugin protocols 5 and 6, holding only the fields in use. The two agree in all
+//! but `Attribute.nested`, whose number protocol 5 gives to a flag.
 
 use std::collections::BTreeMap;
 
@@ -52,6 +53,11 @@ messages! {
         6 computed: bool = (bool);
         7 sensitive: bool = (bool);
         9 deprecated: bool = (bool);
+        10 nested: Option<NestedAttributes> = (message);
+    }
+    NestedAttributes {
+        1 attributes: Vec<Attribute> = (message, repeated);
+        3 nesting: i32 = (int32);
     }
     NestedBlock {
         1 name: String = (string);
@@ -266,18 +272,28 @@ impl From<crate::Schema> for Schema {
     }
 }
 
-impl From<crate::BlockSchema> for Block {
-    fn from(block: crate::BlockSchema) -> Self {
-        let attribute = |attribute: crate::AttributeSchema| Attribute {
+impl From<crate::AttributeSchema> for Attribute {
+    fn from(attribute: crate::AttributeSchema) -> Self {
+        let nested = attribute.nested.map(|(nesting, members)| NestedAttributes {
+            attributes: members.into_iter().map(Self::from).collect(),
+            nesting: nesting as i32,
+        });
+        Self {
             name: attribute.name.to_owned(),
-            value_type: attribute.value_type.to_json().to_string().into_bytes(),
+            value_type: if nested.is_some() { Vec::new() } else { attribute.value_type.to_json().to_string().into() },
             description: attribute.description.to_owned(),
             required: attribute.required,
             optional: attribute.optional,
             computed: attribute.computed,
             sensitive: attribute.sensitive,
             deprecated: attribute.deprecated,
-        };
+            nested,
+        }
+    }
+}
+
+impl From<crate::BlockSchema> for Block {
+    fn from(block: crate::BlockSchema) -> Self {
         let nested = |nested: crate::NestedSchema| NestedBlock {
             name: nested.name.to_owned(),
             block: nested.block.into(),
@@ -286,7 +302,7 @@ impl From<crate::BlockSchema> for Block {
             max_items: nested.max_items.unwrap_or(0) as i64,
         };
         Self {
-            attributes: block.attributes.into_iter().map(attribute).collect(),
+            attributes: block.attributes.into_iter().map(Attribute::from).collect(),
             blocks: block.blocks.into_iter().map(nested).collect(),
             description: block.description.to_owned(),
             deprecated: block.deprecated,

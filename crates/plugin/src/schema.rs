@@ -58,6 +58,8 @@ pub struct AttributeSchema {
     pub name: &'static str,
     pub description: &'static str,
     pub value_type: Type,
+    /// The members, each with flags of its own, which then stand in for the type. Protocol 5 has no such thing.
+    pub nested: Option<(Nesting, Vec<AttributeSchema>)>,
     pub required: bool,
     pub optional: bool,
     pub computed: bool,

@@ -59,6 +59,7 @@ pub struct Attribute {
     pub min_items: usize,
     pub max_items: Option<usize>,
     pub is_sensitive: bool,
+    pub(crate) is_nested: bool,
     pub deprecation: Option<&'static str>,
     pub removal: Option<&'static str>,
     pub default: Value,
@@ -128,6 +129,7 @@ impl Attribute {
             min_items: 0,
             max_items: None,
             is_sensitive: false,
+            is_nested: false,
             deprecation: None,
             removal: None,
             default: Value::Null,
@@ -202,6 +204,12 @@ impl Attribute {
     /// Hidden in the CLI's output, and removed from logs and errors.
     pub fn sensitive(self) -> Self {
         Self { is_sensitive: true, ..self }
+    }
+
+    /// Shows the CLI the members of these objects one by one, so that some of them can be sensitive. Only protocol 6
+    /// can say that, so it is not for a provider that forwards to a plugin built on the vendors' older SDK.
+    pub fn nested(self) -> Self {
+        Self { is_nested: true, ..self }
     }
 
     /// Setting it gives a warning with this advice.

@@ -31,10 +31,12 @@ pub(crate) fn block_schema(members: &[Attribute], description: &'static str, dep
 }
 
 fn attribute_schema(attribute: &Attribute) -> AttributeSchema {
+    let members = attribute.shape.members().filter(|_| attribute.is_nested);
     AttributeSchema {
         name: attribute.name,
         description: attribute.description,
         value_type: value_type(&attribute.shape),
+        nested: members.map(|members| (nesting(&attribute.shape), members.iter().map(attribute_schema).collect())),
         required: attribute.mode == Mode::Required,
         optional: matches!(attribute.mode, Mode::Optional | Mode::OptionalComputed),
         computed: attribute.is_computed(),
@@ -43,15 +45,19 @@ fn attribute_schema(attribute: &Attribute) -> AttributeSchema {
     }
 }
 
+fn nesting(shape: &Shape) -> Nesting {
+    match shape {
+        Shape::Object(_) => Nesting::Single,
+        Shape::Set(_) => Nesting::Set,
+        _ => Nesting::List,
+    }
+}
+
 fn nested_schema(block: &Attribute) -> NestedSchema {
     NestedSchema {
         name: block.name,
         block: block_schema(block.shape.members().unwrap_or_default(), block.description, block.deprecation.is_some()),
-        nesting: match block.shape {
-            Shape::Object(_) => Nesting::Single,
-            Shape::Set(_) => Nesting::Set,
-            _ => Nesting::List,
-        },
+        nesting: nesting(&block.shape),
         min_items: block.min_items,
         max_items: block.max_items,
     }

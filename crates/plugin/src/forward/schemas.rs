@@ -5,7 +5,7 @@ use prost::Message;
 use tonic::Code;
 
 use super::process::{Launcher, Vendor, VendorError};
-use crate::messages::{Block, IdentitySchemasResponse, Schema, SchemaEnvelope};
+use crate::messages::{IdentitySchemasResponse, SchemaEnvelope};
 use crate::{Kind, Protocol};
 
 pub struct VendorSchemas {
@@ -23,6 +23,39 @@ struct Saved {
     types: Bytes,
     #[prost(bytes = "bytes", tag = 3)]
     identities: Bytes,
+}
+
+/// A schema, as far as both protocols agree on it.
+#[derive(Message)]
+struct Schema {
+    #[prost(message, required, tag = 2)]
+    block: Block,
+}
+
+#[derive(Message)]
+struct Block {
+    #[prost(message, repeated, tag = 2)]
+    attributes: Vec<Attribute>,
+    #[prost(message, repeated, tag = 3)]
+    blocks: Vec<NestedBlock>,
+}
+
+#[derive(Message)]
+struct Attribute {
+    #[prost(string, tag = 1)]
+    name: String,
+    #[prost(bool, tag = 4)]
+    required: bool,
+    #[prost(bool, tag = 5)]
+    optional: bool,
+}
+
+#[derive(Message)]
+struct NestedBlock {
+    #[prost(string, tag = 1)]
+    name: String,
+    #[prost(message, required, tag = 2)]
+    block: Block,
 }
 
 impl VendorSchemas {
