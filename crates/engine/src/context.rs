@@ -156,6 +156,26 @@ impl Context {
         }
     }
 
+    /// Looks until it finds something, or until `patience` has passed. It always looks once.
+    pub async fn look_for<T, F>(&self, patience: Duration, mut look: impl FnMut() -> F) -> Result<Option<T>>
+    where
+        F: Future<Output = Result<Option<T>>>,
+    {
+        let began = Instant::now();
+        loop {
+            let found = look().await?;
+            if found.is_some() || began.elapsed() >= patience {
+                return Ok(found);
+            }
+            self.pause((began.elapsed() / 2).clamp(POLL_INTERVAL.0, POLL_INTERVAL.1)).await?;
+        }
+    }
+
+    /// The time until the deadline, for work whose overrun must not fail the step.
+    pub fn time_left(&self) -> Duration {
+        self.deadline.saturating_duration_since(Instant::now())
+    }
+
     /// Waits for an operation. If the run is interrupted, the next apply takes up the wait.
     pub async fn complete(&self, client: &impl Client, operation: OperationId) -> Result<()> {
         self.follow(client, operation, |_| {}).await

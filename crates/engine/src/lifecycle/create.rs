@@ -9,7 +9,7 @@ use super::{Change, Identity, Lifecycle, Private, conclude, with_stored};
 use crate::schema::Phase;
 use crate::values::diff::differences;
 use crate::values::plan::Planner;
-use crate::{Cause, Client, Context, Error, Id, Object, OperationId, Outcome, Progress, Result, Started};
+use crate::{Cause, Client, Context, Error, Id, Object, Result, Started};
 
 /// How long a stop waits for the reply that carries the id. The CLI is answered within two seconds.
 const REPLY_GRACE: Duration = Duration::from_millis(1500);
@@ -38,7 +38,7 @@ impl<C: Client> Lifecycle<'_, C> {
             Err(error) => error,
         };
 
-        private.unfinished = Self::unfinished(&context, &error, true);
+        private.unfinished = Self::unfinished(&context, &error, true, attempt.earlier());
         let mut values = planned.clone();
         let error = match (attempt.started().id, private.unfinished.as_ref().and_then(|left| left.operation.clone())) {
             (Some(id), _) => {
@@ -91,8 +91,7 @@ impl<C: Client> Lifecycle<'_, C> {
         planned: &Value,
     ) -> Result<Value> {
         let on_object = |id| attempt.update(|entry| entry.started.id = Some(id));
-        let earlier = attempt.entry().map(|entry| entry.earlier).unwrap_or_default();
-        let id = self.see_through(client, context, attempt.started(), &earlier, new, &on_object).await?;
+        let id = self.see_through(client, context, attempt.started(), &attempt.earlier(), new, &on_object).await?;
         self.read_back(client, context, &id, planned).await
     }
 
@@ -110,27 +109,25 @@ impl<C: Client> Lifecycle<'_, C> {
         let learn = |found: Id| on_object(id.get_or_init(|| found).clone());
         started.id.map(learn);
         if let Some(operation) = started.operation {
-            context.follow(client, operation, learn).await?;
+            let outcome = context.follow(client, operation, learn).await;
+            // A failed operation may leave a half-made object behind without naming it.
+            if outcome.as_ref().is_err_and(|error| error.cause() == Cause::Final) && id.get().is_none() {
+                match self.newcomer(client, context, &new.wanted, earlier).await {
+                    Ok(remains) => remains.into_iter().for_each(learn),
+                    Err(doubt) => {
+                        context.warn(format!("A half-made {} may be left", context.subject()), doubt.to_string())
+                    }
+                }
+            }
+            outcome?;
         }
         if id.get().is_none() {
-            self.newcomer(client, context, new, earlier).await?.map(learn);
+            self.await_newcomer(client, context, &new.wanted, earlier).await?.map(learn);
         }
         let nameless = || Error::garbled("The platform reported success without naming the new object.");
         let object = Object { id: id.get().cloned().ok_or_else(nameless)?, values: with_stored(context, &new.wanted) };
         self.steps.finish(client, context, &object, new).await?;
         Ok(object.id)
-    }
-
-    /// Waits until an operation names its object. `None` if it ends without one.
-    pub(super) async fn identify(&self, client: &C, context: &Context, operation: &OperationId) -> Result<Option<Id>> {
-        let look = || async {
-            let report = client.poll(context, operation).await?;
-            Ok(match (report.object, report.outcome) {
-                (None, Outcome::Running(stage)) => Progress::Pending(stage),
-                (object, _) => Progress::Done(object),
-            })
-        };
-        context.wait(look).await
     }
 
     /// Says so if the platform accepted a value and then reports another.

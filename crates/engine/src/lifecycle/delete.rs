@@ -13,7 +13,11 @@ impl<C: Client> Lifecycle<'_, C> {
         let deletion = async {
             let id = match Identity::of(&prior)? {
                 Identity::Known(id) => Some(id),
-                Identity::Awaited(operation) => self.identify(client, &context, &operation).await?,
+                Identity::Awaited(operation) => {
+                    let fate = self.identify(client, &context, &operation).await?;
+                    let earlier = private.unfinished_create().map(|create| create.earlier.as_slice());
+                    self.trace(client, &context, fate, &prior, earlier).await?
+                }
             };
             let Some(id) = id else { return Ok(()) };
             self.run.saw_in_state(self.declaration.name, &id);

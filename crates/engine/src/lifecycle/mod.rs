@@ -1,5 +1,6 @@
 //! The order of steps for every resource, and what reaches state when a step fails.
 
+mod awaited;
 mod change;
 mod create;
 mod delete;
@@ -235,10 +236,10 @@ impl<'a, C: Client> Lifecycle<'a, C> {
     }
 
     /// What is left to do after an error, unless the error says that the work itself has ended.
-    fn unfinished(context: &Context, error: &Error, is_create: bool) -> Option<Unfinished> {
+    fn unfinished(context: &Context, error: &Error, is_create: bool, earlier: Vec<Id>) -> Option<Unfinished> {
         let operation = context.learnt().operation.clone();
         let is_open = operation.is_some() || is_create && error.cause() != Cause::Final;
-        is_open.then_some(Unfinished { is_create, operation, failure: None })
+        is_open.then_some(Unfinished { is_create, operation, failure: None, earlier })
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
-use crate::OperationId;
+use crate::{Id, OperationId};
 
 /// The vendors' providers need the bytes to be a JSON object, and pass over a key that they do not know.
 const KEY: &str = "flotilla";
@@ -35,6 +35,9 @@ pub struct Unfinished {
     pub operation: Option<OperationId>,
     /// Why a create failed after its run had ended.
     pub failure: Option<String>,
+    /// The namesakes that existed before a create whose object has not been named yet.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub earlier: Vec<Id>,
 }
 
 impl Private {

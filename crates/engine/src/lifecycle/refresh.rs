@@ -2,10 +2,11 @@
 
 use flotilla_plugin::{Diagnostic, Reply, Stored, Value};
 
+use super::awaited::is_forgotten;
 use super::{Identity, Lifecycle, Private, conclude, set};
 use crate::schema::{Effect, Phase};
 use crate::secret::redact;
-use crate::{Cause, Client, Context, Outcome, Result};
+use crate::{Client, Context, Outcome, Result};
 
 impl<C: Client> Lifecycle<'_, C> {
     pub async fn refresh(&self, stored: Stored) -> Reply<Stored> {
@@ -58,9 +59,18 @@ impl<C: Client> Lifecycle<'_, C> {
                     }
                 }
                 // The platform has forgotten the operation, and the object has to speak for itself.
-                Err(error) if error.cause() == Cause::Refused && error.status() == Some(404) => {}
+                Err(error) if is_forgotten(&error) => {}
                 Err(error) => return Err(error),
             }
+        }
+        // The operation has ended well, or has been forgotten, without naming its object.
+        if let Some(create) = private.unfinished_create().filter(|create| !is_running && create.failure.is_none())
+            && let Identity::Awaited(_) = Identity::of(&values)?
+        {
+            let Some(id) = self.await_newcomer(client, context, &values, &create.earlier).await? else {
+                return Ok(None);
+            };
+            Identity::Known(id).write_into(&mut values);
         }
         let Identity::Known(id) = Identity::of(&values)? else {
             let has_failed = private.unfinished.as_ref().is_some_and(|unfinished| unfinished.failure.is_some());

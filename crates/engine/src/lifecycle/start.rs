@@ -3,7 +3,9 @@
 use std::sync::{Mutex, PoisonError};
 
 use flotilla_plugin::Value;
+use tokio::sync::OwnedMutexGuard;
 
+use super::awaited::Fate;
 use super::{Change, Lifecycle, set};
 use crate::hcl::import_block;
 use crate::recovery::{Entry, Run};
@@ -18,11 +20,13 @@ pub(super) struct Attempt<'a> {
     context: &'a Context,
     type_name: &'static str,
     entry: Mutex<Option<Entry>>,
+    /// Held until the id is on record, so that a newcomer with this name can only be this request's.
+    naming: Mutex<Option<OwnedMutexGuard<()>>>,
 }
 
 impl<'a> Attempt<'a> {
     pub fn new(run: &'a Run, context: &'a Context, type_name: &'static str) -> Self {
-        Self { run, context, type_name, entry: Mutex::new(None) }
+        Self { run, context, type_name, entry: Mutex::new(None), naming: Mutex::new(None) }
     }
 
     pub fn entry(&self) -> Option<Entry> {
@@ -31,6 +35,14 @@ impl<'a> Attempt<'a> {
 
     pub fn started(&self) -> Started {
         self.entry().map(|entry| entry.started).unwrap_or_default()
+    }
+
+    pub fn earlier(&self) -> Vec<Id> {
+        self.entry().map(|entry| entry.earlier).unwrap_or_default()
+    }
+
+    fn hold_name(&self, naming: Option<OwnedMutexGuard<()>>) {
+        *self.naming.lock().unwrap_or_else(PoisonError::into_inner) = naming;
     }
 
     fn hold(&self, entry: Option<Entry>) {
@@ -47,6 +59,7 @@ impl<'a> Attempt<'a> {
     fn record(&self, entry: Entry) {
         if let Some(id) = &entry.started.id {
             self.run.made(self.type_name, id);
+            self.hold_name(None);
         }
         if let Err(error) = self.run.journal.record(&entry)
             && self.entry().is_none()
@@ -114,10 +127,18 @@ impl<C: Client> Lifecycle<'_, C> {
             }
         } else if started == Started::default() {
             let _naming = self.lock_name(client, context, new).await;
-            started.id = self.newcomer(client, context, new, &entry.earlier).await?;
+            started.id = self.await_newcomer(client, context, &new.wanted, &entry.earlier).await?;
         }
         if let (None, Some(operation)) = (&started.id, &started.operation) {
-            started.id = self.identify(client, context, operation).await?;
+            let _naming = self.lock_name(client, context, new).await;
+            // The operation has no more to tell if it ended without naming the object.
+            started = match self.identify(client, context, operation).await? {
+                Fate::Named(id) => Started { id: Some(id), ..started },
+                fate => {
+                    let id = self.trace(client, context, fate, &new.wanted, Some(&entry.earlier)).await?;
+                    Started { id, operation: None }
+                }
+            };
         }
         let Some(id) = &started.id else { return Ok(None) };
         let is_taken = self.run.is_managed(self.declaration.name, id).await.map_err(|error| {
@@ -138,8 +159,9 @@ impl<C: Client> Lifecycle<'_, C> {
         let mut entry = Entry::new(self.declaration.name, &self.fingerprint(client, &new.wanted))?;
         attempt.act_for(&entry);
         let has_token = self.declaration.has_create_token;
-        // Held until the id is on record, so that a newcomer with this name can only be this request's.
-        let _naming = if has_token { None } else { Some(self.lock_name(client, context, new).await) };
+        if !has_token {
+            attempt.hold_name(Some(self.lock_name(client, context, new).await));
+        }
         if !has_token || self.declaration.names == Names::Unique {
             entry.earlier = self.steps.namesakes(client, context, &new.wanted).await?;
         }
@@ -150,7 +172,9 @@ impl<C: Client> Lifecycle<'_, C> {
         context.pause(std::time::Duration::ZERO).await?;
         attempt.record(entry.clone());
         let create = || self.steps.create(client, context, new);
-        let look = || async { Ok(self.newcomer(client, context, new, &entry.earlier).await?.map(Started::from)) };
+        let look = || async {
+            Ok(self.await_newcomer(client, context, &new.wanted, &entry.earlier).await?.map(Started::from))
+        };
         let started = if has_token {
             create().await
         } else {
@@ -160,9 +184,21 @@ impl<C: Client> Lifecycle<'_, C> {
         Ok(())
     }
 
-    async fn lock_name(&self, client: &C, context: &Context, new: &Change<'_>) -> impl Send + use<C> {
+    async fn lock_name(&self, client: &C, context: &Context, new: &Change<'_>) -> OwnedMutexGuard<()> {
         let name = new.wanted[self.declaration.label].to_json();
-        context.exclusive(format!("{} {} {name}", client.account(), self.declaration.name)).await
+        let scope = self.declaration.name_scope.map(|scope| new.wanted[scope].to_json()).unwrap_or_default();
+        context.exclusive(format!("{} {} {scope} {name}", client.account(), self.declaration.name)).await
+    }
+
+    /// Like [`Lifecycle::newcomer`], allowing the platform its time to list one.
+    pub(super) async fn await_newcomer(
+        &self,
+        client: &C,
+        context: &Context,
+        wanted: &Value,
+        earlier: &[Id],
+    ) -> Result<Option<Id>> {
+        context.look_for(self.declaration.listing_lag, || self.newcomer(client, context, wanted, earlier)).await
     }
 
     /// The object that an unanswered request made. A matching name is no proof: it must also be new since the
@@ -171,7 +207,7 @@ impl<C: Client> Lifecycle<'_, C> {
         &self,
         client: &C,
         context: &Context,
-        new: &Change<'_>,
+        wanted: &Value,
         earlier: &[Id],
     ) -> Result<Option<Id>> {
         let type_name = self.declaration.name;
@@ -179,23 +215,23 @@ impl<C: Client> Lifecycle<'_, C> {
             !earlier.contains(id) && !self.run.knows(type_name, id) && !self.run.journal.accounts_for(type_name, id)
         };
         let mut candidates = Vec::new();
-        for id in self.steps.namesakes(client, context, &new.wanted).await?.into_iter().filter(is_new) {
-            let Some((found, _)) = self.read(client, context, &id, &new.wanted).await? else { continue };
+        for id in self.steps.namesakes(client, context, wanted).await?.into_iter().filter(is_new) {
+            let Some((found, _)) = self.read(client, context, &id, wanted).await? else { continue };
             // What an update can change may still be waiting for a later step, and a blank may be yet to come.
-            let contradicts = differences(self.attributes(), &found, &new.wanted).into_iter().any(|difference| {
+            let contradicts = differences(self.attributes(), &found, wanted).into_iter().any(|difference| {
                 let is_set = |values: &Value| {
                     self.declaration.attribute(&difference.name).is_some_and(|attribute| {
                         !crate::values::compare::is_unset(attribute, values.at(&difference.name))
                     })
                 };
-                difference.effect != Effect::Update && is_set(&found) && is_set(&new.wanted)
+                difference.effect != Effect::Update && is_set(&found) && is_set(wanted)
             });
             if !contradicts {
                 candidates.push(id);
             }
         }
         if candidates.len() > 1 {
-            let doubt = "The reply to the create was lost, and several objects with this name have appeared since.";
+            let doubt = "The platform has not said which object it made, and several objects with this name have appeared since.";
             return Err(Error::new(doubt).advise(import_advice(self.declaration, &candidates)));
         }
         Ok(candidates.pop())

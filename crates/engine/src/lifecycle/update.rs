@@ -22,9 +22,10 @@ impl<C: Client> Lifecycle<'_, C> {
         let phase = if is_creating { Phase::Create } else { Phase::Update };
         let context = self.context(phase, &change.planned.state, &private);
         let is_asked_for = std::mem::take(&mut private.is_update_asked_for);
-        context.learnt().operation = private.unfinished.take().and_then(|unfinished| unfinished.operation);
+        let Unfinished { operation, earlier, .. } = private.unfinished.take().unwrap_or_default();
+        context.learnt().operation = operation;
         let reached = Mutex::new(Reached { prior: change.prior.clone(), is_creating });
-        let work = context.run(self.catch_up_and_update(client, &context, &change, &reached, is_asked_for));
+        let work = context.run(self.catch_up_and_update(client, &context, &change, &reached, &earlier, is_asked_for));
         let id = || change.prior["id"].text().map(Id::new);
         let error = match self.counting_nodes(client, &context, &change.planned.state, id, work).await {
             Ok(values) => return conclude(&context, self.stored(&context, &values, private), None),
@@ -32,10 +33,10 @@ impl<C: Client> Lifecycle<'_, C> {
         };
 
         let Reached { prior, is_creating } = reached.into_inner().unwrap_or_else(PoisonError::into_inner);
-        private.unfinished = Self::unfinished(&context, &error, is_creating);
+        private.unfinished = Self::unfinished(&context, &error, is_creating, earlier);
         if is_creating && private.unfinished.is_none() {
             private.unfinished =
-                Some(Unfinished { is_create: true, operation: None, failure: Some(redact(error.message())) });
+                Some(Unfinished { is_create: true, failure: Some(redact(error.message())), ..Unfinished::default() });
         }
         // Never the planned values: the CLI would save them, and the next plan would hide the failure.
         let (current, error) = match Identity::of(&prior) {
@@ -56,6 +57,7 @@ impl<C: Client> Lifecycle<'_, C> {
         context: &Context,
         applied: &Applied,
         reached: &Mutex<Reached>,
+        earlier: &[Id],
         is_asked_for: bool,
     ) -> Result<Value> {
         let reached = || reached.lock().unwrap_or_else(PoisonError::into_inner);
@@ -74,7 +76,7 @@ impl<C: Client> Lifecycle<'_, C> {
                 };
                 let new = Change::new(self.attributes(), &C::DIALECT, &Value::Null, &applied.prior, &applied.config);
                 let on_object = |id: Id| Identity::Known(id).write_into(&mut reached().prior);
-                let id = self.see_through(client, context, started, &[], &new, &on_object).await?;
+                let id = self.see_through(client, context, started, earlier, &new, &on_object).await?;
                 reached().is_creating = false;
                 id
             }

@@ -27,6 +27,8 @@ pub struct Declaration {
     /// The argument that holds the name which messages show.
     pub(crate) label: &'static str,
     pub(crate) has_create_token: bool,
+    pub(crate) name_scope: Option<&'static str>,
+    pub(crate) listing_lag: Duration,
     pub(crate) exactly_one_of: Vec<&'static [&'static str]>,
     pub(crate) node_count: Option<fn(&Value) -> Option<i64>>,
     minutes: [u64; 4],
@@ -87,6 +89,8 @@ impl Declaration {
             names: Names::Repeatable,
             label: "name",
             has_create_token: false,
+            name_scope: None,
+            listing_lag: Duration::ZERO,
             exactly_one_of: Vec::new(),
             node_count: None,
             minutes: [DEFAULT_MINUTES; 4],
@@ -140,6 +144,17 @@ impl Declaration {
 
     pub fn names(self, names: Names) -> Self {
         Self { names, ..self }
+    }
+
+    /// Objects are namesakes only if they also agree in this argument, so the others can be created side by side.
+    pub fn named_within(self, scope: &'static str) -> Self {
+        Self { name_scope: Some(scope), ..self }
+    }
+
+    /// An accepted create can take this long to show among the namesakes. A lost reply is given that time before the
+    /// request counts as lost.
+    pub fn listed_within(self, listing_lag: Duration) -> Self {
+        Self { listing_lag, ..self }
     }
 
     /// The create request carries `Context::token`, so sending it again makes no second object.
