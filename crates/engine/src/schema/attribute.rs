@@ -79,6 +79,7 @@ pub struct Attribute {
     pub(crate) is_cleared_by_empty_block: bool,
     pub(crate) sent: Route,
     pub(crate) read: Route,
+    pub(crate) parent_path: Option<&'static str>,
     pub(crate) is_kept_when_absent: bool,
     pub(crate) blocks: Option<Blocks>,
     pub(crate) encoder: Option<fn(&Value) -> Json>,
@@ -149,6 +150,7 @@ impl Attribute {
             is_cleared_by_empty_block: false,
             sent: route,
             read: route,
+            parent_path: None,
             is_kept_when_absent: false,
             blocks: None,
             encoder: None,
@@ -325,6 +327,11 @@ impl Attribute {
     /// The dotted path in requests and replies, from the enclosing object. `""` merges a single block into it.
     pub fn wire(self, path: &'static str) -> Self {
         self.sent_to(path).read_from(path)
+    }
+
+    /// Puts this dotted path before the wire path, for attributes that one type has at its top and another nests.
+    pub fn under(self, path: &'static str) -> Self {
+        Self { parent_path: Some(path), ..self }
     }
 
     pub fn sent_to(self, path: &'static str) -> Self {

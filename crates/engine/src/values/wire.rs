@@ -47,11 +47,12 @@ type Sources<'a> = [&'a Value];
 
 impl Dialect {
     pub(crate) fn path(&self, attribute: &Attribute, route: Route) -> Option<Cow<'static, str>> {
-        match route {
-            Route::Derived => Some((self.name)(attribute.name).into()),
-            Route::At(path) => Some(path.into()),
-            Route::Nowhere => None,
-        }
+        let path: Cow<'static, str> = match route {
+            Route::Derived => (self.name)(attribute.name).into(),
+            Route::At(path) => path.into(),
+            Route::Nowhere => return None,
+        };
+        Some(attribute.parent_path.map(|parent| format!("{parent}.{path}").into()).unwrap_or(path))
     }
 
     /// Every argument that is set.
@@ -183,6 +184,12 @@ mod tests {
         let members = [block("b", "", ["x", "y", "z"].map(|name| optional(name, Integer, Update, ""))).single()];
         let body = update(&members, json!({"b": [{"x": 1, "y": 2}]}), json!({"b": [{"x": 1}]}));
         assert_eq!(body, json!({"b": {"x": 1, "y": null}}));
+    }
+
+    #[test]
+    fn an_attribute_can_be_nested_under_a_path() {
+        let members = [optional("max_pods", Integer, Update, "").under("a.b")];
+        assert_eq!(update(&members, json!({}), json!({"max_pods": 1})), json!({"a": {"b": {"maxPods": 1}}}));
     }
 
     #[test]
