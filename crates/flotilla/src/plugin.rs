@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use flotilla_engine::recovery::{Journal, Run};
 use flotilla_engine::{Environment, Platform, logging};
-use flotilla_plugin::unix;
+use flotilla_plugin::{Ending, unix};
 
 use crate::invocation::Invocation;
 use crate::platforms;
@@ -16,7 +16,8 @@ use crate::platforms;
 /// The platform that this process was started as. Only the first argument tells: the executable's own path has any
 /// link resolved.
 pub fn invoked_as() -> Option<&'static Platform> {
-    let program = std::env::args_os().next()?;
+    // The CLI passes no arguments, whereas a provider that starts a helper process does.
+    let program = std::env::args_os().next().filter(|_| std::env::args_os().len() == 1)?;
     let name = Path::new(&program).file_name()?.to_str()?.strip_prefix("terraform-provider-")?;
     platforms::named(name.split(['_', '.']).next()?)
 }
@@ -32,10 +33,10 @@ pub async fn serve(platform: &Platform) -> Result<()> {
             Some(invocation) => invocation.in_directory(environment.directory()).run_in(environment),
             None => Run::new(environment, None),
         });
-    flotilla_plugin::launch((platform.build)().instantiate(run.clone())).await?;
+    let ending = flotilla_plugin::launch((platform.build)().instantiate(run.clone())).await?;
     // Once the CLI has died, the journal is all that remembers what was created.
-    if let Some((name, lock)) = run.journal.own_run().filter(|_| unix::parent() == cli && unix::process_exists(cli)) {
-        let mut settler = Command::new(std::env::current_exe()?.canonicalize()?);
+    if let Some((name, lock)) = run.journal.own_run().filter(|_| ending == Ending::Dismissed) {
+        let mut settler = Command::new(std::env::current_exe()?);
         settler.args(["internal", "settle"]).arg(run.journal.directory()).args([name, &cli.to_string()]);
         // The lock goes along as standard input, which keeps the run alive for as long as the settler is.
         settler.stdin(lock.try_clone()?).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;

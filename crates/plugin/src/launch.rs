@@ -23,12 +23,20 @@ pub enum LaunchError {
     Listen(#[from] io::Error),
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// The CLI asked the plugin to exit, and carries on.
+    Dismissed,
+    /// The CLI went without a word.
+    Abandoned,
+}
+
 pub fn started_by_cli() -> bool {
     env::var(COOKIE.0).is_ok_and(|cookie| cookie == COOKIE.1)
 }
 
 /// Shakes hands on standard output, then serves until the CLI asks for an exit or dies.
-pub async fn launch(service: Arc<dyn Service>) -> Result<(), LaunchError> {
+pub async fn launch(service: Arc<dyn Service>) -> Result<Ending, LaunchError> {
     // Ctrl-C reaches the whole process group. Dying of it would lose the object being created; the CLI sends a stop.
     let _outlived = Signals::catch()?;
     let orphaned = unix::parent_exit();
@@ -38,11 +46,13 @@ pub async fn launch(service: Arc<dyn Service>) -> Result<(), LaunchError> {
     let certificate = certificate.map(|der| STANDARD_NO_PAD.encode(der)).unwrap_or_default();
     writeln!(io::stdout(), "1|6|unix|{}|grpc|{certificate}", socket.path().display())?;
 
-    let shutdown = CancellationToken::new();
+    let (dismissed, closed) = (CancellationToken::new(), CancellationToken::new());
     tokio::select! {
-        error = accept(&socket, acceptor, service, &shutdown) => Err(error.into()),
-        () = shutdown.cancelled() => Ok(()),
-        () = orphaned => Ok(()),
+        biased;
+        () = dismissed.cancelled() => Ok(Ending::Dismissed),
+        () = closed.cancelled() => Ok(Ending::Abandoned),
+        () = orphaned => Ok(Ending::Abandoned),
+        error = accept(&socket, acceptor, service, &dismissed, &closed) => Err(error.into()),
     }
 }
 
@@ -50,23 +60,25 @@ async fn accept(
     socket: &PrivateSocket,
     acceptor: Option<TlsAcceptor>,
     service: Arc<dyn Service>,
-    shutdown: &CancellationToken,
+    dismissed: &CancellationToken,
+    closed: &CancellationToken,
 ) -> io::Error {
     loop {
         let stream = match socket.accept().await {
             Ok(stream) => stream,
             Err(error) => return error,
         };
-        let (acceptor, service, shutdown) = (acceptor.clone(), service.clone(), shutdown.clone());
+        let (acceptor, service, dismissed, closed) =
+            (acceptor.clone(), service.clone(), dismissed.clone(), closed.clone());
         tokio::spawn(async move {
             match acceptor {
-                None => grpc::serve_connection(stream, service, shutdown.clone()).await,
+                None => grpc::serve_connection(stream, service, dismissed).await,
                 Some(acceptor) => match acceptor.accept(stream).await {
-                    Ok(stream) => grpc::serve_connection(stream, service, shutdown.clone()).await,
+                    Ok(stream) => grpc::serve_connection(stream, service, dismissed).await,
                     Err(error) => return log::error!("refused a connection: {error}"),
                 },
             }
-            shutdown.cancel();
+            closed.cancel();
         });
     }
 }

@@ -1,6 +1,7 @@
 //! Drives Flotilla through the real CLIs. Everything here panics where a test should fail.
 
 mod audit;
+pub mod mock;
 pub mod oke;
 mod plan;
 mod process;
