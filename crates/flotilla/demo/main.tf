@@ -1,3 +1,11 @@
+# A module may have only one required_providers block.
+terraform {
+  required_providers {
+    oci      = { source = "oracle/oci" }
+    spotinst = { source = "spotinst/spotinst" }
+  }
+}
+
 variable "grown" {
   description = "Whether the fleet has its second, larger form."
   type        = bool

@@ -1,9 +1,3 @@
-terraform {
-  required_providers {
-    oci = { source = "oracle/oci" }
-  }
-}
-
 provider "oci" {
   region = "us-ashburn-1"
 }

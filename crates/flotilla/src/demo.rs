@@ -9,8 +9,11 @@ use anyhow::{Context, Result, bail, ensure};
 use crate::platforms::PLATFORMS;
 use crate::sandbox;
 
-const FILES: &[(&str, &str)] =
-    &[("main.tf", include_str!("../demo/main.tf")), ("oci.tf", include_str!("../demo/oci.tf"))];
+const FILES: &[(&str, &str)] = &[
+    ("main.tf", include_str!("../demo/main.tf")),
+    ("oci.tf", include_str!("../demo/oci.tf")),
+    ("spotinst.tf", include_str!("../demo/spotinst.tf")),
+];
 
 /// The lines of the CLI's output that tell the story.
 const HIGHLIGHTS: [&str; 5] = ["Plan:", "No changes", " complete", "successfully initialized", "Warning:"];

@@ -11,6 +11,7 @@ mod faults;
 mod oci;
 mod server;
 mod simulator;
+mod spotinst;
 mod store;
 mod vault;
 mod world;
@@ -24,7 +25,7 @@ pub use store::Record;
 pub use world::Settings;
 
 /// Every simulated platform, in the order of their ports.
-const SIMULATORS: &[simulator::Constructor] = &[oci::new];
+const SIMULATORS: &[simulator::Constructor] = &[oci::new, spotinst::new];
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -1,0 +1,4 @@
+resource "spotinst_ocean_aks_np_virtual_node_group" "it" {
+  name     = "front"
+  ocean_id = spotinst_ocean_aks_np.base.id
+}

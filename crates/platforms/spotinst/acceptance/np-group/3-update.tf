@@ -1,0 +1,5 @@
+resource "spotinst_ocean_aks_np_virtual_node_group" "it" {
+  name                  = "web"
+  ocean_id              = spotinst_ocean_aks_np.base.id
+  enable_node_public_ip = false
+}

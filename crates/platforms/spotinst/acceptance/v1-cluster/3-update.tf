@@ -1,0 +1,7 @@
+resource "spotinst_ocean_aks" "it" {
+  name                    = "store"
+  acd_identifier          = "acd-0a0b0c0d"
+  aks_name                = "shop"
+  aks_resource_group_name = "shop"
+  ssh_public_key          = "ssh-ed25519 second"
+}

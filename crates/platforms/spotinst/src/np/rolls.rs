@@ -1,0 +1,161 @@
+//! Starting rolls one at a time in each cluster, and losing none.
+
+use flotilla_engine::net::Method;
+use flotilla_engine::{Cause, Change, Client, Context, Error, Id, Json, Object, Progress, Result, Value, json};
+
+use super::CLUSTERS;
+use super::policy::{self, PENDING};
+use crate::client::{Call, Spot, has_code};
+
+/// The note that holds the id of the object's last roll, until its end has been seen.
+const UNSEEN: &str = "roll";
+
+/// The rolls of one cluster.
+pub struct Rolls<'a> {
+    spot: &'a Spot,
+    context: &'a Context,
+    cluster: &'a str,
+}
+
+impl<'a> Rolls<'a> {
+    /// For a cluster, or for one of its groups.
+    pub fn of(spot: &'a Spot, context: &'a Context, object: &'a Object) -> Self {
+        Self { spot, context, cluster: object.values["ocean_id"].text().unwrap_or(object.id.as_str()) }
+    }
+
+    fn call<'b>(&'b self, method: Method, path: &[&'b str]) -> Call<'b> {
+        CLUSTERS.call(self.spot, self.context, method, &[&[self.cluster, "roll"], path].concat())
+    }
+
+    /// Carries out `write`, followed by a roll if the policy calls for one.
+    ///
+    /// The wait for other rolls comes before the write. A run that is killed saves nothing, so with the write first
+    /// it would leave new settings, old nodes and no sign of it for as long as the queue lasted.
+    pub async fn update(
+        &self,
+        change: &Change<'_>,
+        group: Option<&Id>,
+        write: impl Future<Output = Result<()>>,
+    ) -> Result<()> {
+        if !policy::calls_for_roll(change.prior, &change.wanted, |name| change.touches(name)) {
+            return write.await;
+        }
+        self.context.report(format!("waiting for its turn to roll {}", self.cluster));
+        let turn = self.context.exclusive(format!("{} roll {}", self.spot.account(), self.cluster)).await;
+        let earlier = self.context.wait(|| self.when_idle()).await?;
+
+        self.context.store(PENDING, true);
+        if let Err(error) = write.await {
+            if !error.is_in_doubt() {
+                self.context.store(PENDING, change.prior[PENDING].clone());
+            }
+            return Err(error);
+        }
+        let started = self.start(&policy::request(change, group), &earlier).await.map_err(|error| {
+            error.noting("The settings are saved, but no roll has started.").advise("The next apply starts it.")
+        })?;
+        self.context.store(PENDING, Value::Null);
+        drop(turn);
+
+        let Some(id) = started else { return Ok(()) };
+        self.spot.started_rolls().insert(id.clone());
+        self.context.set_note(UNSEEN, json!(id.as_str()));
+        if policy::waits(&change.wanted) { self.await_end(&id).await } else { Ok(()) }
+    }
+
+    async fn all(&self) -> Result<Vec<Json>> {
+        match self.call(Method::GET, &[]).items().await {
+            // The list only serves the queue. Whatever is really wrong, the write and the roll will say.
+            Err(error) if error.cause() == Cause::Refused => Ok(Vec::new()),
+            outcome => outcome,
+        }
+    }
+
+    /// Every roll so far, once none is running.
+    async fn when_idle(&self) -> Result<Progress<Vec<Json>>> {
+        let rolls = self.all().await?;
+        Ok(match rolls.iter().find(|roll| is_running(roll)) {
+            Some(running) => Progress::Pending(format!("waiting for the end of {}", describe(running))),
+            None => Progress::Done(rolls),
+        })
+    }
+
+    /// `None` if there are no nodes to roll.
+    async fn start(&self, request: &Json, earlier: &[Json]) -> Result<Option<Id>> {
+        let call = self.call(Method::POST, &[]).body(request);
+        let look = || async {
+            let is_ours =
+                |roll: &&Json| roll["type"] != "scheduled" && earlier.iter().all(|old| old["id"] != roll["id"]);
+            Ok(self.all().await?.iter().find(is_ours).and_then(|roll| Id::from_json(&roll["id"])))
+        };
+        match self.spot.retry_policy().run_unless_done(self.context, || call.new_id(), look).await {
+            Err(error) if has_code(&error, "CLUSTER_HAS_NO_ACTIVE_INSTANCES") => Ok(None),
+            outcome => outcome.map(Some),
+        }
+    }
+
+    async fn await_end(&self, id: &Id) -> Result<()> {
+        let look = || async {
+            let roll = self.call(Method::GET, &[id.as_str()]).item().await?;
+            Ok(if is_running(&roll) { Progress::Pending(describe(&roll)) } else { Progress::Done(roll) })
+        };
+        self.conclude(&self.context.wait(look).await?).map_or(Ok(()), Err)
+    }
+
+    /// Takes note of a roll's end. The error, if there is one, says what was left undone.
+    fn conclude(&self, roll: &Json) -> Option<Error> {
+        self.context.set_note(UNSEEN, Json::Null);
+        // Somebody stopped it, or some nodes could not be drained: another roll would undo the one and repeat the other.
+        let advice = match roll["status"].as_str() {
+            Some("COMPLETED") => return None,
+            Some("FAILED") => {
+                self.context.store(PENDING, true);
+                "The next apply rolls again, unless should_roll is false."
+            }
+            _ => "It is not repeated. To replace the remaining nodes, start a roll in Spot's console.",
+        };
+        Some(Error::new(format!("Spot reports {}.", describe(roll))).advise(advice))
+    }
+
+    /// Runs `read`, and meanwhile finds out how a roll of an earlier run has ended.
+    pub async fn follow_while(&self, read: impl Future<Output = Result<Option<Json>>>) -> Result<Option<Json>> {
+        let unseen = self.context.note(UNSEEN).and_then(|id| Id::from_json(&id));
+        let Some(id) = unseen.filter(|id| !self.spot.started_rolls().contains(id)) else { return read.await };
+        let call = self.call(Method::GET, &[id.as_str()]);
+        let (object, roll) = tokio::join!(read, call.items());
+        let Some(object) = object? else { return Ok(None) };
+        match roll.map(|items| items.into_iter().next()) {
+            Ok(Some(roll)) if is_running(&roll) => {}
+            Ok(Some(roll)) => {
+                if let Some(shortfall) = self.conclude(&roll) {
+                    self.context.warn(format!("A roll of {} did not complete", self.cluster), shortfall.to_string());
+                }
+            }
+            Err(error) if error.cause() != Cause::Refused => return Err(error),
+            // Spot has forgotten the roll.
+            _ => self.context.set_note(UNSEEN, Json::Null),
+        }
+        Ok(Some(object))
+    }
+}
+
+fn is_running(roll: &Json) -> bool {
+    roll["status"] == "IN_PROGRESS"
+}
+
+/// Such as `roll scr-1: FAILED, 1 of 2 nodes replaced (aks-a: NOT_REPLACED_DUE_TO_PDB)`.
+fn describe(roll: &Json) -> String {
+    let text = |json: &Json| json.as_str().unwrap_or("unknown").to_owned();
+    let nodes = roll["progress"]["detailedStatus"]["rollNodes"].as_array().map_or(&[][..], Vec::as_slice);
+    let replaced = nodes.iter().filter(|node| node["status"] == "REPLACED").count();
+    let is_stuck =
+        |node: &&Json| matches!(node["status"].as_str(), Some("COULD_NOT_BE_REPLACED" | "NOT_REPLACED_DUE_TO_PDB"));
+    let stuck = nodes
+        .iter()
+        .filter(is_stuck)
+        .take(5)
+        .map(|node| format!(" ({}: {})", text(&node["nodeName"]), text(&node["status"])));
+    let count =
+        if nodes.is_empty() { String::new() } else { format!(", {replaced} of {} nodes replaced", nodes.len()) };
+    format!("roll {}: {}{count}{}", text(&roll["id"]), text(&roll["status"]), stuck.collect::<String>())
+}

@@ -1,0 +1,77 @@
+//! Keeping what came from the AKS cluster, which the configuration need not mention and partly cannot.
+
+use flotilla_engine::{Json, Object, Secret};
+
+use super::{custom_data, extensions};
+
+pub const EXTENSIONS: &str = "/virtualNodeGroupTemplate/launchSpecification/extensions";
+const INTERFACES: &str = "/virtualNodeGroupTemplate/launchSpecification/network/networkInterfaces";
+
+/// Arguments that cannot be computed in the vendor's schema, although the import may give them a value.
+const UNCOMPUTED: [(&str, &str); 5] = [
+    ("vm_sizes", "/virtualNodeGroupTemplate/vmSizes"),
+    ("max_pods", "/virtualNodeGroupTemplate/launchSpecification/maxPods"),
+    ("os_disk", "/virtualNodeGroupTemplate/launchSpecification/osDisk"),
+    ("tag", "/virtualNodeGroupTemplate/launchSpecification/tags"),
+    ("managed_service_identity", "/virtualNodeGroupTemplate/launchSpecification/managedServiceIdentities"),
+];
+
+pub fn list<'a>(cluster: &'a Json, pointer: &str) -> &'a [Json] {
+    cluster.pointer(pointer).and_then(Json::as_array).map_or(&[], Vec::as_slice)
+}
+
+/// Whether a request replaces a list whose items hold more than the arguments say.
+pub fn replaces_lists(request: &Json) -> bool {
+    [EXTENSIONS, INTERFACES].iter().any(|pointer| request.pointer(pointer).is_some())
+}
+
+/// Completes those lists in a request from the cluster as it is. `dropped` names the extensions that are to go.
+pub fn complete_lists(request: &mut Json, current: &Json, dropped: &[String]) {
+    if let Some(sent) = request.pointer_mut(EXTENSIONS) {
+        *sent = extensions::merge(list(current, EXTENSIONS), list(sent, ""), dropped);
+    }
+    let present = list(current, INTERFACES);
+    for interface in request.pointer_mut(INTERFACES).and_then(Json::as_array_mut).into_iter().flatten() {
+        let on_subnet = present.iter().find(|old| old["subnetName"] == interface["subnetName"]);
+        let is_primary = interface["isPrimary"] == true || interface["subnetName"].is_null();
+        let Some(old) = on_subnet.or(present.iter().find(|old| is_primary && old["isPrimary"] == true)) else {
+            continue;
+        };
+        let mut whole = old.clone();
+        whole.as_object_mut().map(|members| members.remove("additionalIpConfigurations"));
+        json_patch::merge(&mut whole, interface);
+        *interface = whole;
+    }
+}
+
+/// Takes from a reply what the state leaves to the AKS cluster, so that no plan removes it. An import sees it all.
+pub fn hide_unmanaged(reply: &mut Json, cluster: &Object) {
+    if cluster.values["name"].is_null() {
+        return;
+    }
+    for (argument, pointer) in UNCOMPUTED {
+        let stored = &cluster.values[argument];
+        if stored.items().is_empty() && stored.as_i64().unwrap_or(0) == 0 {
+            reply.pointer_mut(pointer).map(Json::take);
+        }
+    }
+    let stored = &cluster.values["extension"];
+    if let Some(Json::Array(reported)) = reply.pointer_mut(EXTENSIONS).filter(|_| !stored.is_null()) {
+        let names = extensions::names(stored);
+        reported.retain(|extension| names.contains(&extensions::wire_name(extension)));
+    }
+}
+
+/// Keeps the cluster's custom data and protected settings out of logs and errors, which can quote a request.
+pub fn withhold_secrets(cluster: &Json) {
+    fn withhold(json: &Json) {
+        json.as_str().map(Secret::new);
+        json.as_array()
+            .into_iter()
+            .flatten()
+            .chain(json.as_object().into_iter().flat_map(|map| map.values()))
+            .for_each(withhold);
+    }
+    custom_data::withhold(&(&cluster["virtualNodeGroupTemplate"]["launchSpecification"]["customData"]).into());
+    list(cluster, EXTENSIONS).iter().for_each(|extension| withhold(&extension["protectedSettings"]));
+}
