@@ -13,6 +13,7 @@ const FILES: &[(&str, &str)] = &[
     ("main.tf", include_str!("../demo/main.tf")),
     ("oci.tf", include_str!("../demo/oci.tf")),
     ("spotinst.tf", include_str!("../demo/spotinst.tf")),
+    ("dynamix.tf", include_str!("../demo/dynamix.tf")),
 ];
 
 /// The lines of the CLI's output that tell the story.

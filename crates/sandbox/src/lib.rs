@@ -6,6 +6,7 @@
 mod authority;
 mod control;
 mod control_api;
+mod dynamix;
 mod exchange;
 mod faults;
 mod oci;
@@ -25,7 +26,7 @@ pub use store::Record;
 pub use world::Settings;
 
 /// Every simulated platform, in the order of their ports.
-const SIMULATORS: &[simulator::Constructor] = &[oci::new, spotinst::new];
+const SIMULATORS: &[simulator::Constructor] = &[oci::new, spotinst::new, dynamix::new];
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -11,12 +11,12 @@ pub fn of_cluster() -> Vec<Attribute> {
         computed("rg_name", Text, "The name of the resource group."),
         computed("bservice_id", Integer, "The basic service that holds the cluster's virtual machines."),
         computed("lb_id", Integer, "The load balancer; 0 if there is none."),
-        computed("status", Text, "Such as `ENABLED`, `DISABLED` or `DELETED`.").follows(&["enabled", "start"]),
-        computed("tech_status", Text, "`STARTED` or `STOPPED`.").follows(&["enabled", "start"]),
+        computed("status", Text, "Such as `ENABLED`, `DISABLED` or `DELETED`."),
+        computed("tech_status", Text, "`STARTED` or `STOPPED`."),
         computed("created_by", Text, "Who created the cluster."),
         computed("created_time", Integer, "When it was created, in Unix seconds."),
-        computed("updated_by", Text, "Who last changed it.").follows(ANY_UPDATE),
-        computed("updated_time", Integer, "When it was last changed, in Unix seconds; 0 if never.").follows(ANY_UPDATE),
+        computed("updated_by", Text, "Who last changed it."),
+        computed("updated_time", Integer, "When it was last changed, in Unix seconds; 0 if never."),
         computed("deleted_by", Text, "Who deleted it."),
         computed("deleted_time", Integer, "When it was deleted, in Unix seconds; 0 if it was not."),
     ]
@@ -48,8 +48,7 @@ pub fn of_survey() -> Vec<Attribute> {
             .kept_when_absent(),
         computed("kubeconfig", Text, "The administrator's kubeconfig. It is read only while the cluster runs.")
             .sensitive()
-            .kept_when_absent()
-            .follows(&["num", "enabled", "start"]),
+            .kept_when_absent(),
     ];
     [of_cluster(), own.into()].concat()
 }

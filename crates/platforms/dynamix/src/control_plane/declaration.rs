@@ -9,7 +9,7 @@ use crate::results::{self, is_zero};
 const FIXED: Effect = Refuse("The platform takes it only when it creates a cluster.");
 
 pub fn attributes() -> Vec<Attribute> {
-    [identity(), masters(), networks(), kubeadm(), switches(), own_results(), results::of_survey()].concat()
+    [identity(), masters(), networks(), kubeadm(), switches(), own_results(), shared_results()].concat()
 }
 
 fn identity() -> Vec<Attribute> {
@@ -135,4 +135,14 @@ fn own_results() -> Vec<Attribute> {
         of_masters(results::detailed_info(), "k8sGroups.masters.detailedInfo").follows(&["num", "enabled", "start"]),
         results::last_updated(),
     ]
+}
+
+fn shared_results() -> Vec<Attribute> {
+    let with_causes = |result: Attribute| match result.name {
+        "status" | "tech_status" => result.follows(&["enabled", "start"]),
+        "updated_by" | "updated_time" => result.follows(ANY_UPDATE),
+        "kubeconfig" => result.follows(&["num", "enabled", "start"]),
+        _ => result,
+    };
+    results::of_survey().into_iter().map(with_causes).collect()
 }

@@ -1,0 +1,12 @@
+resource "dynamix_k8s_wg" "it" {
+  k8s_id        = dynamix_k8s_cp.base.k8s_id
+  name          = "pool1"
+  num           = 3
+  cpu           = 2
+  ram           = 2048
+  disk          = 0
+  labels        = ["a=1", "b=2"]
+  taints        = ["k=v:NoSchedule"]
+  worker_sep_id = 1
+  cloud_init    = "timezone: Europe/Moscow\n"
+}
