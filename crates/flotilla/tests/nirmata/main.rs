@@ -1,0 +1,9 @@
+//! Provider `nirmata` under the real CLIs.
+#![allow(clippy::panic, clippy::unwrap_used, reason = "the helpers of tests fail as tests do")]
+
+mod add_ons;
+mod catalogs;
+mod clusters;
+mod connection;
+mod scene;
+mod vendor;

@@ -1,0 +1,198 @@
+//! The vendor's recorded schema, requests and states.
+
+use std::collections::BTreeMap;
+
+use flotilla_engine::Environment;
+use flotilla_engine::net::{Http, HttpOptions, Request};
+use flotilla_testkit::tools::recording;
+use flotilla_testkit::{Cli, Json, Project, Way, json, schema_differences};
+
+use crate::scene::{self, files, objects};
+
+/// A sandbox that is sent the vendor's recorded requests, and a project that opens the states which they led to.
+struct Replay {
+    project: Project,
+    scenario: &'static str,
+    /// The sandbox's id for each of the recording's.
+    ids: BTreeMap<String, String>,
+}
+
+impl Replay {
+    fn new(scenario: &'static str, cli: Cli) -> Self {
+        Self { project: Project::new(cli, Way::Wrapped), scenario, ids: BTreeMap::new() }
+    }
+
+    fn send(&self, method: &str, target: &str, body: &str) -> Json {
+        let variables = &self.project.variables;
+        let request = Request {
+            method: method.parse().unwrap(),
+            url: format!("{}{target}", variables["NIRMATA_URL"]).parse().unwrap(),
+            headers: vec![("authorization", format!("NIRMATA-API {}", variables["NIRMATA_TOKEN"]))],
+            body: body.into(),
+        };
+        let environment = Environment::new(self.project.path(""), variables.clone()).for_sandbox();
+        let http = Http::new(&environment, HttpOptions::default());
+        let response = tokio::runtime::Runtime::new().unwrap().block_on(http.exchange(request)).unwrap();
+        assert_eq!(response.status, 200, "{method} {target}: {}", response.text());
+        response.json().unwrap()
+    }
+
+    /// What the recordings take for granted: the type `edge`, and the catalog `platform` with an application.
+    fn furnished(self) -> Self {
+        let kind = json!({"name": "edge", "spec": {"clusterMode": "discovered", "cloud": "Other"}});
+        self.send("POST", "/cluster/api/ClusterType", &kind.to_string());
+        self.send("POST", "/catalog/api/Catalogs", r#"{"name": "platform", "applications": [{"name": "metrics"}]}"#);
+        self
+    }
+
+    fn translate(&self, text: &str) -> String {
+        self.ids.iter().fold(text.to_owned(), |text, (theirs, ours)| text.replace(theirs, ours))
+    }
+
+    fn learn(&mut self, theirs: &Json, ours: &Json) {
+        let identity = |reply: &Json| {
+            let list = reply.as_array().or(reply["changes"]["modifiedIds"].as_array());
+            let object = list.and_then(|list| list.last()).unwrap_or(reply);
+            object["id"].as_str().or(object["uuid"].as_str()).map(str::to_owned)
+        };
+        self.ids.extend(identity(theirs).zip(identity(ours)));
+    }
+
+    fn step(&mut self, step: u64) -> &mut Self {
+        for line in recording("nirmata", &format!("{}/requests.jsonl", self.scenario)).lines() {
+            let exchange: Json = serde_json::from_str(line).unwrap();
+            if exchange["step"] == step {
+                let [method, target, body] =
+                    ["method", "target", "body"].map(|field| self.translate(exchange[field].as_str().unwrap_or("")));
+                let reply = self.send(&method, &target, &body);
+                self.learn(&exchange["mock_reply"], &reply);
+            }
+        }
+        self
+    }
+
+    fn open(&self, configuration: &str, state: &str) -> &Project {
+        let file = |name: String| recording("nirmata", &format!("{}/{name}", self.scenario));
+        self.project.write("terraform.tfstate", &self.translate(&file(format!("{state}.tfstate.json"))));
+        self.project.configure(&file(format!("{configuration}.tf")))
+    }
+}
+
+#[test]
+fn the_schemas_hold_all_of_the_vendors() {
+    let recorded: Json = serde_json::from_str(&recording("nirmata", "schema.json")).unwrap();
+    let theirs = recorded["provider_schemas"].as_object().unwrap().values().next().unwrap();
+    let ours = scene::project().schema();
+    // The vendor's flag depends on whether the variable is set.
+    assert_eq!(schema_differences(&ours["provider"], &theirs["provider"]), ["token: required", "token: optional"]);
+    let types = theirs["resource_schemas"].as_object().unwrap().iter();
+    let served: Vec<_> = types.filter(|(name, _)| *name != "nirmata_promote_version").collect();
+    assert_eq!(served.len(), 8);
+    for (name, schema) in served {
+        assert_eq!(schema_differences(&ours["resource_schemas"][name], schema), [""; 0], "{name}");
+    }
+}
+
+#[test]
+fn the_whole_job_applies_once_and_leaves_no_add_on() {
+    for cli in [Cli::Tofu, Cli::Terraform] {
+        let project = Project::new(cli, Way::Wrapped);
+        project.configure(&recording("nirmata", "job/01.tf")).apply().never_says("Warning");
+        let sent = project.take_writes().pop().unwrap().body;
+        let recorded = recording("nirmata", "job/requests.jsonl");
+        let mut exchanges = recorded.lines().map(|line| serde_json::from_str::<Json>(line).unwrap());
+        let post = exchanges.find(|exchange| exchange["target"] == "/cluster/api/ClusterAddOn").unwrap();
+        let mut expected: Json = serde_json::from_str(post["body"].as_str().unwrap()).unwrap();
+        expected["parent"] = sent["parent"].clone();
+        assert_eq!(sent, expected);
+
+        project.assert_settled().never_says("Warning");
+        project.apply();
+        assert_eq!(objects(&project, "ClusterAddOn").len(), 1);
+        let folder = project.attributes("nirmata_cluster_registered.c")["controller_yamls_folder"].clone();
+        assert_eq!(files(&project, folder.as_str().unwrap()).len(), 5);
+        project.destroy();
+        assert!(!project.path(folder.as_str().unwrap()).exists());
+    }
+}
+
+#[test]
+fn the_jobs_states_open_with_an_empty_plan_and_stray_copies_are_named() {
+    for cli in [Cli::Tofu, Cli::Terraform] {
+        let mut replay = Replay::new("job", cli);
+        let project = replay.step(1).open("01", "01");
+        project.try_plan("-detailed-exitcode -refresh=false").succeeded();
+        project.assert_settled().never_says("Warning");
+        let stray = project.id("nirmata_cluster_addons.a");
+        replay.step(3).open("01", "03").assert_settled().says("further add-ons").says(&stray);
+    }
+}
+
+#[test]
+fn the_state_of_an_older_release_opens_with_an_empty_plan() {
+    let mut replay = Replay::new("older-release", Cli::Tofu).furnished();
+    let project = replay.step(1).open("01", "01");
+    project.try_plan("-detailed-exitcode -refresh=false").succeeded();
+    project.assert_settled().never_says("Warning");
+}
+
+#[test]
+fn registered_clusters_open_with_an_empty_plan_and_unsent_edits_are_pointed_out() {
+    let mut replay = Replay::new("cluster-registered", Cli::Tofu).furnished();
+    replay.step(1).open("01", "01").assert_settled().never_says("Warning");
+    replay.step(3).open("03", "03").assert_settled().says("endpoint is not in effect").says("k8s.example.com");
+    let renamed = replay.open("04", "04");
+    renamed.apply().says("name is not in effect").says("0 added, 0 changed, 0 destroyed");
+    assert_eq!(renamed.attributes("nirmata_cluster_registered.c")["name"], "edge-1");
+    renamed.assert_settled().says("name is not in effect");
+
+    replay.step(11);
+    let cluster = replay.open("11", "11").id("nirmata_cluster_registered.c");
+    // States 15 and 16 stem from an import of a cluster like that one.
+    replay.ids.insert("00000000-0000-4000-8000-000000000026".into(), cluster);
+    for state in ["11", "13", "15", "16"] {
+        replay.open("11", state).assert_settled().never_says("Warning");
+    }
+    replay.open("11", "13").run("destroy -auto-approve").succeeded();
+    assert_eq!(replay.project.take_writes().pop().unwrap().query, [("action".into(), "remove".into())]);
+    replay.step(17).open("17", "17").assert_settled().never_says("Warning");
+}
+
+#[test]
+fn an_edit_that_the_vendor_never_sent_replaces_nothing_but_a_new_one_does() {
+    let mut replay = Replay::new("git-helm", Cli::Tofu).furnished();
+    let project = replay.step(1).open("01", "01");
+    project.assert_settled().never_says("Warning");
+    let rewrite = |file: &str, from: &str, to: &str| {
+        project.write(file, &std::fs::read_to_string(project.path(file)).unwrap().replace(from, to));
+    };
+    rewrite("terraform.tfstate", r#""7.0""#, r#""7.2""#);
+    rewrite("main.tf", r#""7.0""#, r#""7.2""#);
+    project.assert_settled().says("app_version is not in effect");
+    rewrite("main.tf", r#""7.2""#, r#""7.4""#);
+    project.plan().expect("nirmata_helm_application.h", "replace");
+}
+
+#[test]
+fn a_managed_cluster_opens_with_an_empty_plan() {
+    Replay::new("cluster-managed", Cli::Tofu).step(1).open("01", "01").assert_settled().never_says("Warning");
+}
+
+#[test]
+fn a_type_gets_the_iam_settings_that_the_vendors_create_left_out() {
+    let mut replay = Replay::new("cluster-type", Cli::Tofu);
+    let project = replay.step(1).open("01", "01");
+    let changed = project.plan().changed_paths("nirmata_cluster_type_registered.t");
+    assert!(changed.contains("enable_iam_authentication") && changed.contains("cluster_roles.verbs"), "{changed:?}");
+    assert!(!changed.iter().any(|path| path.starts_with("addons") || path.starts_with("vault_auth")), "{changed:?}");
+    project.apply();
+    project.assert_settled();
+
+    let fresh = Project::new(Cli::Tofu, Way::Wrapped);
+    fresh.configure(&recording("nirmata", "cluster-type/01.tf")).apply();
+    let spec = &fresh.take_writes()[0].body["spec"];
+    assert_eq!(spec["iam"]["enableIAMAuthentication"], true);
+    assert_eq!(spec["iam"]["clusterRoles"][0]["rules"][0]["verbs"], json!(["get"]));
+    assert_eq!(spec["addons"]["other"][0]["name"], "kyverno");
+    fresh.assert_settled();
+}

@@ -1,0 +1,4 @@
+resource "nirmata_catalog" "it" {
+  name        = "platform"
+  description = "Shared services"
+}

@@ -1,0 +1,4 @@
+resource "nirmata_catalog" "it" {
+  name   = "platform"
+  labels = { team = "sre" }
+}

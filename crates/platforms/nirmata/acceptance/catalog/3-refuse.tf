@@ -1,0 +1,4 @@
+resource "nirmata_catalog" "it" {
+  name   = "renamed"
+  labels = { team = "sre" }
+}

@@ -1,0 +1,186 @@
+//! `nirmata_cluster_addons`, which despite its name is one add-on.
+
+use flotilla_engine::net::Method;
+use flotilla_engine::schema::{Declaration, Names, Replace, Text, optional, required};
+use flotilla_engine::{
+    Change, Context, Error, Id, Json, Object, Progress, Resource, Result, Review, Started, Value, async_trait, json,
+};
+
+use crate::api::{Api, LISTING_LAG, Reference};
+use crate::application::applications_in;
+use crate::client::Nirmata;
+use crate::fixed::{self, Fixed, spelled, unless_omitted};
+use crate::model::{
+    ADD_ON, CATALOG, CLUSTER, Class, first, id_of, ids_of, items, labels, linked_id, name, not_empty, text, with,
+};
+
+const FIXED: Fixed = Fixed(&["name", "cluster", "catalog", "application", "channel", "namespace", "environment"]);
+/// The one object under a cluster that is the parent of all its add-ons.
+const CONTAINER: Class = Class { name: "ClusterAddOns", noun: "add-on container", ..ADD_ON };
+/// The note that the add-on is known to have no twin on its cluster.
+const HAS_NO_TWIN: &str = "has_no_twin";
+
+pub struct AddOn;
+
+#[async_trait]
+impl Resource<Nirmata> for AddOn {
+    fn declare(&self) -> Declaration {
+        let attributes = vec![
+            name(Replace, "The add-on's name, which no other add-on on the cluster may have."),
+            required("cluster", Text, Replace, "The name or id of the cluster.").check(not_empty()).not_in_body(),
+            required("catalog", Text, Replace, "The name or id of the application's catalog.").check(not_empty()),
+            required("application", Text, Replace, "The name of the application to install.").check(not_empty()),
+            optional("channel", Text, Replace, "The release channel to follow, such as `Rapid` or `Stable`."),
+            optional("namespace", Text, Replace, "The namespace to install into; the application's name if omitted."),
+            optional("environment", Text, Replace, "The environment's name; `<application>-<cluster>` if omitted."),
+            labels(),
+        ];
+        let description = "A catalog application that is installed on a cluster.";
+        Declaration::resource("nirmata_cluster_addons", "cluster add-on", description, attributes)
+            .timeouts(20, 20, 20)
+            .imported_by("<UUID>")
+            .names(Names::Unique)
+            .named_within("cluster")
+            .listed_within(LISTING_LAG)
+    }
+
+    async fn create(&self, nirmata: &Nirmata, context: &Context, new: &Change<'_>) -> Result<Started> {
+        let api = nirmata.api(context);
+        let ((cluster, container), catalog) =
+            tokio::try_join!(destination(api, &new.wanted), source(api, &new.wanted))?;
+        fixed::note_spellings(context, "cluster", &cluster.id, &cluster.name);
+        fixed::note_spellings(context, "catalog", &catalog.id, &catalog.name);
+        let application = new.wanted["application"].as_str().unwrap_or_default();
+        let environment = format!("{application}-{}", cluster.name);
+        let defaults = json!({"namespace": application, "environment": environment, "channel": "", "labels": {}});
+        let place = json!({"modelIndex": ADD_ON.name, "parent": container.as_str(), "catalog": catalog.name});
+        api.call(Method::POST, ADD_ON, &[]).json(&with(with(defaults, new.body()), place)).create().await
+    }
+
+    async fn finish(&self, nirmata: &Nirmata, context: &Context, add_on: &Object, _: &Change<'_>) -> Result<()> {
+        fixed::all_were_sent(context);
+        context.set_note(HAS_NO_TWIN, true.into());
+        let look = || async {
+            let current = nirmata.api(context).watch(ADD_ON, &add_on.id).await?;
+            match text(&current, "runningState") {
+                "running" => Ok(Progress::Done(())),
+                "failed" => Err(Error::new(format!("The add-on failed: {}.", status(&current)))),
+                _ => Ok(Progress::Pending(status(&current))),
+            }
+        };
+        context.wait(look).await
+    }
+
+    async fn read(&self, nirmata: &Nirmata, context: &Context, add_on: &Object) -> Result<Option<Json>> {
+        let api = nirmata.api(context);
+        FIXED.remember(context, add_on);
+        let Some(found) = api.get(ADD_ON, add_on.id.as_str()).await? else { return Ok(None) };
+        let cluster_id = cluster_of(api, &found).await?;
+        let (cluster, catalog, ()) = tokio::try_join!(
+            spelled(api, add_on, "cluster", CLUSTER, &cluster_id),
+            spelled(api, add_on, "catalog", CATALOG, text(&found, "catalog")),
+            warn_of_twins(api, &cluster_id, &found),
+        )?;
+        let [namespace, environment] =
+            ["namespace", "environment"].map(|name| unless_omitted(context, add_on, name, &found[name]));
+        let shown = json!({"cluster": cluster, "catalog": catalog, "namespace": namespace, "environment": environment});
+        Ok(Some(with(found, shown)))
+    }
+
+    async fn update(&self, nirmata: &Nirmata, context: &Context, add_on: &Object, change: &Change<'_>) -> Result<()> {
+        nirmata.api(context).put(ADD_ON, &add_on.id, &change.body()).await
+    }
+
+    async fn delete(&self, nirmata: &Nirmata, context: &Context, add_on: &Object) -> Result<()> {
+        nirmata.api(context).delete_and_wait(ADD_ON, &add_on.id, &[], status).await
+    }
+
+    async fn namesakes(&self, nirmata: &Nirmata, context: &Context, values: &Value) -> Result<Vec<Id>> {
+        let api = nirmata.api(context);
+        let Some((name, _)) = values["name"].text().zip(values["cluster"].text()) else { return Ok(Vec::new()) };
+        named_on(api, &api.resolve(CLUSTER, &values["cluster"]).await?.id, name).await
+    }
+
+    async fn list(&self, nirmata: &Nirmata, context: &Context, _: Option<&str>) -> Result<Vec<Id>> {
+        ids_of(&nirmata.api(context).all(ADD_ON, "id").await?)
+    }
+
+    fn review(&self, plan: &mut Review<'_>) {
+        FIXED.review(plan);
+    }
+
+    fn explain(&self, add_on: &Json) -> Vec<String> {
+        let details = add_on["additionalInfo"].as_object().into_iter().flatten();
+        details.filter_map(|(key, value)| Some(format!("{key}: {}", value.as_str()?))).collect()
+    }
+}
+
+fn status(add_on: &Json) -> String {
+    let [running, deploy] = ["runningState", "deployState"].map(|field| add_on[field].as_str().unwrap_or("not set"));
+    format!("runningState is {running}, deployState is {deploy}")
+}
+
+/// The cluster, and its container for add-ons.
+async fn destination(api: Api<'_>, wanted: &Value) -> Result<(Reference, Id)> {
+    let cluster = api.resolve(CLUSTER, &wanted["cluster"]).await?;
+    let container = first(api.below(CLUSTER, &cluster.id, CONTAINER.name).await?);
+    let unready = |_| {
+        Error::new(format!("The cluster {:?} does not take add-ons yet.", cluster.name))
+            .advise("Apply again once it has connected to Nirmata.")
+    };
+    let container = id_of(&container).map_err(unready)?;
+    Ok((cluster, container))
+}
+
+/// The catalog, once it is known to hold the application.
+async fn source(api: Api<'_>, wanted: &Value) -> Result<Reference> {
+    let catalog = api.resolve(CATALOG, &wanted["catalog"]).await?;
+    let applications = applications_in(api, &catalog.id).await?;
+    let application = wanted["application"].as_str().unwrap_or_default();
+    let names: Vec<_> = applications.iter().map(|application| text(application, "name")).collect();
+    if names.contains(&application) {
+        return Ok(catalog);
+    }
+    let advice = match names.len() {
+        0 => "The catalog is empty.".to_owned(),
+        1..=20 => format!("It holds: {}.", names.join(", ")),
+        _ => "Check the spelling and the case.".to_owned(),
+    };
+    Err(Error::new(format!("The catalog {:?} has no application {application:?}.", catalog.name)).advise(advice))
+}
+
+async fn cluster_of(api: Api<'_>, add_on: &Json) -> Result<String> {
+    let ancestor = items(&add_on["ancestors"]).iter().find(|ancestor| ancestor["modelIndex"] == CLUSTER.name);
+    let link = match (ancestor, linked_id(&add_on["parent"])) {
+        (Some(cluster), _) => cluster.clone(),
+        (None, Some(container)) => api.get(CONTAINER, container).await?.unwrap_or_default()["parent"].clone(),
+        (None, None) => Json::Null,
+    };
+    linked_id(&link).map(str::to_owned).ok_or_else(|| Error::garbled("Nirmata does not name the add-on's cluster."))
+}
+
+async fn named_on(api: Api<'_>, cluster: &str, name: &str) -> Result<Vec<Id>> {
+    let add_ons = api.call(Method::GET, CLUSTER, &[cluster, ADD_ON.name]).query("fields", "id,name").list().await?;
+    ids_of(add_ons.iter().filter(|add_on| add_on["name"] == name))
+}
+
+/// The vendor's provider installs another copy at every apply, and its state names only the newest.
+async fn warn_of_twins(api: Api<'_>, cluster: &str, add_on: &Json) -> Result<()> {
+    if api.context.note(HAS_NO_TWIN).is_some() {
+        return Ok(());
+    }
+    let name = text(add_on, "name");
+    let copies = named_on(api, cluster, name).await?;
+    let twins: Vec<_> = copies.iter().map(Id::as_str).filter(|id| add_on["id"] != *id).collect();
+    if twins.is_empty() {
+        api.context.set_note(HAS_NO_TWIN, true.into());
+    } else {
+        let detail = format!(
+            "This resource stands for {} alone, and a destroy leaves the others: {}. Delete them in Nirmata.",
+            text(add_on, "id"),
+            twins.join(", ")
+        );
+        api.context.warn(format!("The cluster has further add-ons called {name:?}"), detail);
+    }
+    Ok(())
+}

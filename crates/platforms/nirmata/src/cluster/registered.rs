@@ -1,0 +1,170 @@
+//! `nirmata_cluster_registered`.
+
+use std::path::PathBuf;
+
+use flotilla_engine::net::{Method, Repeat};
+use flotilla_engine::schema::{ANY_UPDATE, Declaration, Integer, Text, Update, computed, optional};
+use flotilla_engine::{
+    Change, Context, Id, Json, Object, Resource, Result, Review, Secret, Started, Value, async_trait, json,
+    lower_camel_case,
+};
+
+use super::manifest::{Group, Manifest, generated_folder};
+use super::{Mode, access, update_labels};
+use crate::api::{Api, LISTING_LAG, has_ended};
+use crate::client::Nirmata;
+use crate::fixed::Fixed;
+use crate::model::{CLUSTER, with};
+
+const MODE: Mode = Mode::Registered;
+const FIXED: Fixed = Fixed(&["name", "cluster_type", "endpoint", "owner_info", "access_control_list"]);
+const FOLDER: &str = "controller_yamls_folder";
+const MANIFEST: &str = "controller_yamls";
+const TOTAL: &str = "controller_yamls_count";
+
+const COUNTS: [(&str, Option<Group>, &str); 5] = [
+    (TOTAL, None, "The number of manifest files."),
+    ("controller_ns_yamls_count", Some(Group::Namespaces), "The number of `temp-01-*` files: namespaces."),
+    ("controller_sa_yamls_count", Some(Group::ServiceAccounts), "The number of `temp-02-*` files: service accounts."),
+    ("controller_crd_yamls_count", Some(Group::Others), "The number of `temp-03-*` files: all of no other group."),
+    ("controller_deploy_yamls_count", Some(Group::Deployments), "The number of `temp-04-*` files: deployments."),
+];
+
+pub struct RegisteredCluster;
+
+#[async_trait]
+impl Resource<Nirmata> for RegisteredCluster {
+    fn declare(&self) -> Declaration {
+        let own = vec![
+            optional(FOLDER, Text, Update, "Where the manifest files go; a new temporary folder if omitted.")
+                .computed()
+                .local(),
+            computed(MANIFEST, Text, "The manifest that connects the cluster to Nirmata. It holds a credential."),
+            computed("state", Text, "The cluster's state, such as `pendingCreate` or `ready`.").follows(ANY_UPDATE),
+        ];
+        let counts = COUNTS.map(|(name, _, description)| computed(name, Integer, description));
+        let attributes = [MODE.attributes(), access::blocks(), own, counts.into()].concat();
+        let description = "An existing Kubernetes cluster that is attached to Nirmata.";
+        Declaration::resource(MODE.type_name(), "cluster", description, attributes)
+            .timeouts(60, 20, 60)
+            .imported_by("<UUID>")
+            .listed_within(LISTING_LAG)
+            .with_nodes(|_| None)
+    }
+
+    async fn create(&self, nirmata: &Nirmata, context: &Context, new: &Change<'_>) -> Result<Started> {
+        let api = nirmata.api(context);
+        let folder = choose_folder(api, &new.wanted);
+        if new.is_configured(FOLDER) {
+            Manifest::new("").prepare(&folder)?;
+        }
+        let ((_, request), access) = tokio::try_join!(MODE.request(api, new), access::request(api, &new.wanted))?;
+        api.call(Method::POST, CLUSTER, &[]).json(&with(request, json!({"accessControlList": access}))).create().await
+    }
+
+    /// There is nothing to wait for: the cluster connects once the user has applied the manifest to it.
+    async fn finish(&self, nirmata: &Nirmata, context: &Context, cluster: &Object, _: &Change<'_>) -> Result<()> {
+        let api = nirmata.api(context);
+        let folder = choose_folder(api, &cluster.values);
+        let text = manifest_of(api, cluster).await?;
+        context.store(MANIFEST, text.as_str());
+        let manifest = Manifest::new(&text);
+        manifest.write(&folder, manifest.count(None))
+    }
+
+    async fn read(&self, nirmata: &Nirmata, context: &Context, cluster: &Object) -> Result<Option<Json>> {
+        let api = nirmata.api(context);
+        FIXED.remember(context, cluster);
+        let tree = api.tree(CLUSTER, &cluster.id, ["ClusterConfig", "AccessControlList", "AccessControl"]).await?;
+        let Some((found, [configs, lists, grants])) = tree.filter(|(found, _)| !has_ended(found)) else {
+            // State is about to forget the files, which would then stand in the way of the cluster's successor.
+            remove_files(nirmata, context, cluster);
+            return Ok(None);
+        };
+        let access = access::shown(&found, lists, grants);
+        let found = MODE.shown(api, cluster, found, configs).await?;
+
+        let text = manifest_of(api, cluster).await?;
+        let manifest = Manifest::new(&text);
+        // Resources are counted by these numbers, so those in state stand even where the vendor cut wrongly.
+        let count = |name: &str, group| {
+            cluster.values[name].as_i64().and_then(|count| count.try_into().ok()).unwrap_or(manifest.count(group))
+        };
+        // Without a manifest in state, the files have never been written.
+        if let Some(folder) = folder_of(nirmata, &cluster.values).filter(|_| !cluster.values[MANIFEST].is_null())
+            && let Err(error) = manifest.write(&folder, count(TOTAL, None))
+        {
+            context.warn("Missing manifest files could not be restored", error.to_string());
+        }
+        let counts = COUNTS.into_iter().map(|(name, group, _)| (lower_camel_case(name), count(name, group)));
+        Ok(Some(with(with(found, access), with(counts.collect(), json!({"controllerYamls": text})))))
+    }
+
+    async fn update(&self, nirmata: &Nirmata, context: &Context, cluster: &Object, change: &Change<'_>) -> Result<()> {
+        let api = nirmata.api(context);
+        update_labels(api, cluster, change).await?;
+        let Some(folder) = folder_of(nirmata, &change.wanted).filter(|_| change.touches(FOLDER)) else { return Ok(()) };
+        let text = manifest_of(api, cluster).await?;
+        let manifest = Manifest::new(&text);
+        manifest.prepare(&folder)?;
+        // The old files go first, since both paths may lead to one folder. A refresh restores them if need be.
+        folder_of(nirmata, change.prior).map_or(Ok(()), |old| manifest.remove(&old))?;
+        manifest.write(&folder, manifest.count(None))
+    }
+
+    async fn delete(&self, nirmata: &Nirmata, context: &Context, cluster: &Object) -> Result<()> {
+        MODE.delete(nirmata.api(context), cluster).await?;
+        remove_files(nirmata, context, cluster);
+        Ok(())
+    }
+
+    async fn namesakes(&self, nirmata: &Nirmata, context: &Context, values: &Value) -> Result<Vec<Id>> {
+        nirmata.api(context).namesakes(CLUSTER, values).await
+    }
+
+    async fn list(&self, nirmata: &Nirmata, context: &Context, _: Option<&str>) -> Result<Vec<Id>> {
+        MODE.list(nirmata.api(context)).await
+    }
+
+    fn review(&self, plan: &mut Review<'_>) {
+        FIXED.review(plan);
+    }
+}
+
+fn folder_of(nirmata: &Nirmata, values: &Value) -> Option<PathBuf> {
+    values[FOLDER].text().map(|folder| nirmata.environment.path(folder))
+}
+
+/// The configured folder, or else one that every attempt of this create arrives at. It is stored at once.
+fn choose_folder(api: Api<'_>, values: &Value) -> PathBuf {
+    let environment = &api.nirmata.environment;
+    let generated = || {
+        let seed = format!("{} {}", api.context.token(), values["name"].to_json());
+        generated_folder(environment.variable("TMPDIR").unwrap_or("/tmp"), &seed)
+    };
+    let folder = values[FOLDER].text().map_or_else(generated, str::to_owned);
+    api.context.store(FOLDER, folder.as_str());
+    environment.path(&folder)
+}
+
+fn remove_files(nirmata: &Nirmata, context: &Context, cluster: &Object) {
+    let manifest = Manifest::new(cluster.values[MANIFEST].as_str().unwrap_or_default());
+    if let Some(Err(error)) = folder_of(nirmata, &cluster.values).map(|folder| manifest.remove(&folder)) {
+        context.warn("The cluster's manifest files remain", error.to_string());
+    }
+}
+
+/// The manifest from state, or else from Nirmata.
+async fn manifest_of(api: Api<'_>, cluster: &Object) -> Result<String> {
+    if let Some(stored) = cluster.values[MANIFEST].text() {
+        return Ok(stored.to_owned());
+    }
+    let call = api.call(Method::GET, CLUSTER, &[cluster.id.as_str(), "controllerYAML"]);
+    let response = call.send(Repeat::Harmless).await?;
+    let files = response.json()?;
+    let texts: Vec<_> = files.as_object().into_iter().flatten().filter_map(|(_, text)| text.as_str()).collect();
+    if texts.is_empty() {
+        return Err(response.garbled("holds no manifest"));
+    }
+    Ok(Secret::new(texts.join("\n---\n")).expose().to_owned())
+}

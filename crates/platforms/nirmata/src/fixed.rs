@@ -1,0 +1,94 @@
+//! Arguments that cannot be updated, and the differences in them that must not replace an object or block a plan.
+//!
+//! Reads leave notes beside the state, and the plan acts on them.
+
+use flotilla_engine::{Context, Json, Object, Result, Review, Value, json};
+
+use crate::api::Api;
+use crate::model::{Class, as_uuid, items, text};
+
+/// The note with the arguments as state held them before Flotilla's first read.
+const FIRST_SEEN: &str = "first_seen";
+
+/// The names of a type's arguments that no update can change.
+pub struct Fixed(pub &'static [&'static str]);
+
+impl Fixed {
+    /// The vendor's provider stores edits that it never sends. Reading the true value back would turn such a
+    /// configuration, which planned nothing, into a replacement, so what it said is kept for [`Fixed::review`].
+    pub fn remember(&self, context: &Context, object: &Object) {
+        if context.note(FIRST_SEEN).is_none() {
+            context.set_note(FIRST_SEEN, self.0.iter().map(|name| (*name, plain(&object.values[*name]))).collect());
+        }
+    }
+
+    pub fn review(&self, plan: &mut Review<'_>) {
+        for name in self.0.iter().filter(|name| !plan.is_create() && plan.touches(name)).collect::<Vec<_>>() {
+            let (stored, wanted) = (&plan.prior[*name], &plan.wanted[*name]);
+            let is_spelling = plan.note(name).is_some_and(|spellings| is_among(spellings, wanted));
+            let first_seen = plan.note(FIRST_SEEN).and_then(|arguments| arguments.get(name));
+            if is_spelling && stored.is_null() {
+                plan.only_store(name);
+            } else if is_spelling {
+                plan.retain(name);
+            } else if wanted.is_wholly_known() && first_seen == Some(&plain(wanted)) {
+                plan.retain(name);
+                let detail = format!(
+                    "Nirmata has {}, and cannot change it in place, so the object is left as it is. Put that value in \
+                     the configuration, or taint the object to rebuild it.",
+                    Some(plain(stored)).filter(|value| !value.is_null()).map_or("no value".into(), |v| v.to_string())
+                );
+                plan.warn(name, format!("The configured {name} is not in effect"), detail);
+            }
+        }
+    }
+}
+
+/// Says that Flotilla has sent every argument of a new object, so that any later difference is drift.
+pub fn all_were_sent(context: &Context) {
+    context.set_note(FIRST_SEEN, json!({}));
+}
+
+/// An import starts with no arguments, and every type requires a name.
+pub fn is_import(object: &Object) -> bool {
+    object.values["name"].is_null()
+}
+
+/// A value with one spelling for "not set".
+fn plain(value: &Value) -> Json {
+    let json = value.to_json();
+    if [json!(""), json!([]), json!({})].contains(&json) { Json::Null } else { json }
+}
+
+fn is_among(spellings: &Json, value: &Value) -> bool {
+    let written = value.as_str().unwrap_or_default();
+    let is_listed = |spelling: &str| items(spellings).contains(&spelling.into());
+    !value.is_unknown() && (is_listed(written) || as_uuid(written).is_some_and(|id| is_listed(&id)))
+}
+
+/// What to report for an argument that the platform fills in when it is omitted: state keeps it unset.
+pub fn unless_omitted(context: &Context, object: &Object, name: &'static str, reported: &Json) -> Json {
+    context.set_note(name, json!(["", reported.as_str().unwrap_or_default()]));
+    let stored = &object.values[name];
+    if stored.text().is_none() && !is_import(object) { stored.to_json() } else { reported.clone() }
+}
+
+/// Notes that an argument may give this id or this name.
+pub fn note_spellings(context: &Context, argument: &str, id: &str, name: &str) {
+    context.set_note(argument, json!([id, name]));
+}
+
+/// What to report for an argument that refers to the object which `target` names or identifies: the stored spelling if
+/// it means that object, and otherwise its name. The object is looked up only the first time.
+pub async fn spelled(api: Api<'_>, object: &Object, argument: &str, class: Class, target: &str) -> Result<Json> {
+    let spellings = || api.context.note(argument).unwrap_or_default();
+    let stored = object.values.at(argument);
+    if !is_among(&spellings(), &target.into()) {
+        let [found] = &api.candidates(class, target).await?[..] else {
+            // What cannot be looked up any more is no evidence of a change.
+            return Ok(stored.text().unwrap_or(target).into());
+        };
+        note_spellings(api.context, argument, text(found, "id"), text(found, "name"));
+    }
+    Ok(if is_among(&spellings(), stored) { stored.to_json() } else { spellings()[1].clone() })
+}
