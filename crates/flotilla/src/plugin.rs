@@ -36,6 +36,7 @@ pub async fn serve(platform: &Platform) -> Result<()> {
     let ending = flotilla_plugin::launch((platform.build)().instantiate(run.clone())).await?;
     // Once the CLI has died, the journal is all that remembers what was created.
     if let Some((name, lock)) = run.journal.own_run().filter(|_| ending == Ending::Dismissed) {
+        run.journal.let_go();
         let mut settler = Command::new(std::env::current_exe()?);
         settler.args(["internal", "settle"]).arg(run.journal.directory()).args([name, &cli.to_string()]);
         // The lock goes along as standard input, which keeps the run alive for as long as the settler is.

@@ -168,6 +168,16 @@ impl Journal {
         self.own.get()?.as_ref().ok().map(|(run, lock)| (run.as_str(), lock))
     }
 
+    /// Call when this run will send nothing more. A create that the CLI was not given passes to the next run at once,
+    /// although the lock is kept until the CLI has saved the others.
+    pub fn let_go(&self) {
+        let Some((run, _)) = self.own_run() else { return };
+        for (path, _) in self.entries().iter().filter(|(path, entry)| !entry.is_handed_over && run_of(path) == run) {
+            // No run has this name, and a run without a lock file counts as dead.
+            let _ = fs::rename(path, path.with_extension("ended"));
+        }
+    }
+
     /// Call when the CLI of a run has ended in order, and so has saved all that it was given.
     pub fn settle(&self, run: &str) {
         self.remove(|path, entry| entry.is_handed_over && run_of(path) == run);
@@ -219,6 +229,15 @@ mod tests {
         drop(first);
         assert_eq!(second.take_over("cd"), None);
         assert_eq!([second.take_over("ab"), second.take_over("ab"), third.take_over("ab")], [Some(entry), None, None]);
+    }
+
+    #[test]
+    fn an_unanswered_create_does_not_wait_for_the_lock_of_a_run_that_has_let_go() {
+        let directory = tempfile::tempdir().unwrap();
+        let [first, second] = [(); 2].map(|()| Journal::new(directory.path().into()));
+        let (_, unanswered) = (recorded(&first, true), recorded(&first, false));
+        first.let_go();
+        assert_eq!([second.take_over("ab"), second.take_over("ab")], [Some(unanswered), None]);
     }
 
     #[test]
