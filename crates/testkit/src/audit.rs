@@ -18,6 +18,8 @@ static HABITS: LazyLock<RegexSet> = LazyLock::new(|| {
         r"attribute representing nested block must not be unknown itself".to_owned(),
         // A block that says nothing, for which state holds none.
         r"block count in plan \(0\) (doesn't match|disagrees with) count in config \(1\)".to_owned(),
+        // The vendors' import stores an empty `timeouts` block, which must not cause a change.
+        r"^\.timeouts: planned for existence but config wants absence$".to_owned(),
         // `""` for a computed argument leaves it to the platform.
         r#"(does not match|disagrees with) config value cty\.StringVal\(""\)"#.to_owned(),
         // Null and a blank are the same.
