@@ -1,6 +1,7 @@
 # A module may have only one required_providers block.
 terraform {
   required_providers {
+    nirmata  = { source = "nirmata/nirmata" }
     oci      = { source = "oracle/oci" }
     spotinst = { source = "spotinst/spotinst" }
   }

@@ -14,6 +14,7 @@ const FILES: &[(&str, &str)] = &[
     ("oci.tf", include_str!("../demo/oci.tf")),
     ("spotinst.tf", include_str!("../demo/spotinst.tf")),
     ("dynamix.tf", include_str!("../demo/dynamix.tf")),
+    ("nirmata.tf", include_str!("../demo/nirmata.tf")),
 ];
 
 /// The lines of the CLI's output that tell the story.

@@ -3,7 +3,8 @@
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use flotilla_engine::Platform;
 
-pub const PLATFORMS: &[Platform] = &[flotilla_oci::PLATFORM, flotilla_spotinst::PLATFORM, flotilla_dynamix::PLATFORM];
+pub const PLATFORMS: &[Platform] =
+    &[flotilla_oci::PLATFORM, flotilla_spotinst::PLATFORM, flotilla_dynamix::PLATFORM, flotilla_nirmata::PLATFORM];
 
 /// The host and namespace under which `flotilla install` puts each provider.
 pub const INSTALLED_NAMESPACE: &str = "flotilla.internal/providers";

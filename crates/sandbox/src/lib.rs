@@ -9,6 +9,7 @@ mod control_api;
 mod dynamix;
 mod exchange;
 mod faults;
+mod nirmata;
 mod oci;
 mod server;
 mod simulator;
@@ -26,7 +27,7 @@ pub use store::Record;
 pub use world::Settings;
 
 /// Every simulated platform, in the order of their ports.
-const SIMULATORS: &[simulator::Constructor] = &[oci::new, spotinst::new, dynamix::new];
+const SIMULATORS: &[simulator::Constructor] = &[oci::new, spotinst::new, dynamix::new, nirmata::new];
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
