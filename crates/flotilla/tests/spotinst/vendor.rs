@@ -1,0 +1,158 @@
+//! Schemas, states and requests against the vendor's provider, and the sandbox against the vendor's SDK.
+
+use std::collections::BTreeMap;
+
+use flotilla_testkit::tools::{python_program, recording, repository};
+use flotilla_testkit::{Cli, Json, Project, Record, Running, Way, json, schema_differences};
+
+use crate::ocean::{self, answer, take_bodies};
+
+fn exchanges(name: &str, step: u64) -> Vec<Json> {
+    let all = recording("spotinst", &format!("{name}/requests.jsonl"));
+    all.lines()
+        .map(|line| serde_json::from_str::<Json>(line).unwrap())
+        .filter(|exchange| exchange["step"] == step)
+        .collect()
+}
+
+/// The objects that the vendor's provider read in a step, by their kind in the sandbox.
+fn objects(name: &str, step: u64) -> BTreeMap<String, Json> {
+    let reads = exchanges(name, step).into_iter().filter(|exchange| exchange["method"] == "GET");
+    let kind = |object: &Json| {
+        let generation = if name.starts_with("v1") { "v1-" } else { "" };
+        format!("{generation}{}", if object["oceanId"].is_null() { "cluster" } else { "group" })
+    };
+    reads.map(|read| (kind(&read["items"][0]), read["items"][0].clone())).collect()
+}
+
+fn configuration(name: &str, step: u64) -> String {
+    recording("spotinst", &format!("{name}/{step}.tf"))
+}
+
+/// The vendor's state after its first step, and a sandbox that gives the recorded replies.
+pub fn vendors_project(name: &str, cli: Cli) -> Project {
+    let project = Project::new(cli, Way::Wrapped);
+    for (kind, body) in objects(name, 1) {
+        let id = body["id"].as_str().unwrap().to_owned();
+        project.sandbox().put(Record { platform: "spotinst".into(), kind, id, is_live: true, body });
+    }
+    project.configure(&configuration(name, 1));
+    project.write("terraform.tfstate", &recording("spotinst", &format!("{name}/1.state.json")));
+    project
+}
+
+#[test]
+fn recorded_states_open_with_an_empty_plan_with_or_without_a_refresh() {
+    for name in ["np-minimal", "np-full", "np-full-upgrade", "np-server-defaults", "v1-full", "v1-extension"] {
+        vendors_project(name, Cli::Terraform).assert_settled();
+        let project = vendors_project(name, Cli::Tofu);
+        project.assert_settled();
+        project.try_plan("-detailed-exitcode -refresh=false").succeeded();
+    }
+}
+
+#[test]
+fn the_schemas_are_the_vendors_with_three_additions() {
+    let ours = ocean::project().schema();
+    for (file, suffix) in [("schema.json", "_np"), ("schema-v1.json", "")] {
+        let dump: Json = serde_json::from_str(&recording("spotinst", file)).unwrap();
+        let theirs = &dump["provider_schemas"]["registry.opentofu.org/spotinst/spotinst"];
+        assert_eq!(schema_differences(&ours["provider"], &theirs["provider"]), [""; 0]);
+        for name in [format!("spotinst_ocean_aks{suffix}"), format!("spotinst_ocean_aks{suffix}_virtual_node_group")] {
+            let (ours, theirs) = (&ours["resource_schemas"][&name], &theirs["resource_schemas"][&name]);
+            assert_eq!(schema_differences(ours, theirs), [""; 0], "{name}");
+            let mut added = schema_differences(theirs, ours);
+            added.retain(|path| {
+                !["timeouts", "pending_roll", "update_policy.wait_for_roll"].iter().any(|own| path.starts_with(own))
+            });
+            assert_eq!(added, [""; 0], "{name}");
+        }
+    }
+}
+
+/// Every value of an object by its path. Empty objects, ids, times and the order of strings mean nothing.
+fn facts(path: &str, json: &Json) -> BTreeMap<String, Json> {
+    match json {
+        Json::Null => BTreeMap::new(),
+        Json::Object(members) => {
+            let is_meant =
+                |key: &str| !(["createdAt", "updatedAt", "oceanId"].contains(&key) || key == "id" && path.is_empty());
+            members
+                .iter()
+                .filter(|(key, _)| is_meant(key))
+                .flat_map(|(key, json)| facts(&format!("{path}/{key}"), json))
+                .collect()
+        }
+        Json::Array(items) => {
+            let mut items = items.clone();
+            items.sort_by_key(|item| item.as_str().map(str::to_owned));
+            items.iter().enumerate().flat_map(|(at, item)| facts(&format!("{path}#{at}"), item)).collect()
+        }
+        scalar => [(path.into(), scalar.clone())].into(),
+    }
+}
+
+/// Applies a recording's configurations, and gives where the objects then differ from those that the vendor's
+/// requests made: a line `<step> <kind> <last key> <vendor's> <ours>` for each value.
+fn replay(name: &str, steps: u64) -> Vec<String> {
+    let project = Project::new(Cli::Tofu, Way::Wrapped);
+    if let Some(import) = exchanges(name, 1).iter().find(|exchange| exchange["items"][0]["cluster"].is_object()) {
+        project.sandbox().inject(answer(&import["items"]).on("POST", "/import/"));
+    }
+    let mut differences = Vec::new();
+    for step in 1..=steps {
+        project.configure(&configuration(name, step)).apply().never_says("Warning");
+        project.assert_settled();
+        for (kind, object) in objects(name, step) {
+            let (theirs, ours) = (facts("", &object), facts("", &ocean::stored(&project, &kind)));
+            for path in theirs.keys().chain(ours.keys().filter(|path| !theirs.contains_key(*path))) {
+                let (key, theirs, ours) =
+                    (path.rsplit('/').next().unwrap(), json!(theirs.get(path)), json!(ours.get(path)));
+                differences
+                    .extend((theirs != ours).then(|| format!("{step} {kind} {key} {theirs} {ours}").replace('"', "'")));
+            }
+        }
+    }
+    differences
+}
+
+#[test]
+fn requests_of_the_current_generation_mean_what_the_vendors_meant() {
+    assert_eq!((replay("np-minimal", 2), replay("np-full", 3), replay("np-edges", 2)), (vec![], vec![], vec![]));
+}
+
+#[test]
+fn requests_of_the_retired_generation_mean_what_the_vendors_meant() {
+    assert_eq!((replay("v1-minimal", 1), replay("v1-full", 3), replay("v1-extension", 2)), (vec![], vec![], vec![]));
+}
+
+#[test]
+fn rolls_are_asked_for_when_the_vendor_asked_and_differ_only_in_their_defaults() {
+    let project = Project::new(Cli::Tofu, Way::Wrapped);
+    project.configure(&configuration("np-roll", 1)).apply();
+    project.sandbox().take_requests();
+    let group = project.id(ocean::GROUP);
+    let with_real_id = |text: String| text.replace("vng-00000001", &group);
+    for step in 2..=5 {
+        project.configure(&with_real_id(configuration("np-roll", step))).apply();
+        let rolls = exchanges("np-roll", step).into_iter().filter(|sent| sent["method"] == "POST");
+        let mut expected: Vec<Json> =
+            rolls.map(|sent| serde_json::from_str(&with_real_id(sent["request"].to_string())).unwrap()).collect();
+        if step == 2 {
+            // The vendor ignored disruption budgets here, and rolled the whole cluster for one group.
+            expected = vec![json!({"batchSizePercentage": 25, "vngIds": [group]})];
+        }
+        assert_eq!(take_bodies(&project, "POST"), expected, "step {step}");
+    }
+}
+
+#[test]
+fn the_vendors_sdk_creates_reads_and_deletes_a_cluster() {
+    let project = ocean::project();
+    let mut python = project.program(python_program("spotinst", "python"));
+    python.arg(repository().join("crates/flotilla/tests/spotinst/sdk_client.py"));
+    Running::start(python).wait().succeeded();
+    let writes: Vec<_> = project.take_writes().into_iter().map(|write| write.method).collect();
+    assert_eq!(writes, ["POST", "PUT", "DELETE"]);
+    assert_eq!(project.sandbox().objects(), []);
+}
