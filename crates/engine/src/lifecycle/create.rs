@@ -134,7 +134,7 @@ impl<C: Client> Lifecycle<'_, C> {
     pub(super) fn warn_of_deviations(&self, client: &C, context: &Context, result: &Value, change: &Change<'_>) {
         let is_foreign = |map: &str, key: &str| client.is_foreign_entry(map, key);
         let again =
-            Planner { is_foreign: &is_foreign, foreseen: None }.object(self.attributes(), result, &change.wanted);
+            Planner { is_foreign: &is_foreign, ..Planner::PLAIN }.object(self.attributes(), result, &change.wanted);
         let found = differences(self.attributes(), result, &again).into_iter().map(|difference| difference.name);
         let names: Vec<_> = found.filter(|name| change.touches(name) && change.is_configured(name)).collect();
         if !names.is_empty() {

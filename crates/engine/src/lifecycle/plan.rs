@@ -25,7 +25,7 @@ impl<C: Client> Lifecycle<'_, C> {
         }
         let prior = &prior.state;
         let is_foreign = |map: &str, key: &str| self.client.is_some_and(|client| client.is_foreign_entry(map, key));
-        let planner = Planner { is_foreign: &is_foreign, foreseen: None };
+        let planner = Planner { is_foreign: &is_foreign, foreseen: None, is_own: private.is_own };
         let wanted = planner.object(self.attributes(), prior, &config);
         let mut review = Review {
             prior,

@@ -16,10 +16,12 @@ pub struct Planner<'a> {
     /// With `Some`, what the platform will choose, or will change because of these, is unknown. With `None` it is
     /// null or stays as it was, so that every unknown in the result comes from the configuration.
     pub foreseen: Option<&'a [Difference]>,
+    /// Flotilla created the object, so its state holds a platform's default only where that was written.
+    pub is_own: bool,
 }
 
 impl Planner<'_> {
-    pub const PLAIN: Planner<'static> = Planner { is_foreign: &|_, _| false, foreseen: None };
+    pub const PLAIN: Planner<'static> = Planner { is_foreign: &|_, _| false, foreseen: None, is_own: false };
 
     /// Plans an object. `prior` is null for a new one.
     pub fn object(self, members: &[Attribute], prior: &Value, config: &Value) -> Value {
@@ -47,7 +49,7 @@ impl Planner<'_> {
         if is_omitted && !is_new && prior.is_null() && !attribute.is_read_back() && !attribute.is_block {
             return Value::Null;
         }
-        if is_filled_in(attribute, prior, config) {
+        if !self.is_own && is_filled_in(attribute, prior, config) {
             return prior.clone();
         }
         let config = if config.is_null() { &attribute.default } else { config };

@@ -12,7 +12,6 @@ use crate::schema::{Attribute, Mode};
 /// that it was to choose. The result has none.
 pub fn reconcile(members: &[Attribute], stored: &Value, reported: &Value) -> Value {
     // An import cannot tell a default that was filled in from one that was written, so it keeps what is reported.
-    // It also takes the marker for "not set", which its first update would otherwise show as a change.
     let is_import = members
         .iter()
         .any(|member| member.mode == Mode::Required && stored[member.name].is_null() && member.is_read_back());
@@ -23,7 +22,10 @@ pub fn reconcile(members: &[Attribute], stored: &Value, reported: &Value) -> Val
             _ if is_untold && !stored_value.is_null() => stored_value.clone(),
             _ if reported_value.is_unknown() => Value::Null,
             Some(inner) => merge_objects(member, inner, stored_value, reported_value),
-            None if is_import && member.unset_marker.as_ref() == Some(reported_value) => reported_value.clone(),
+            // Null would hide a value such as `true` or a marker, which a configuration may well spell out.
+            None if (is_import || stored.is_null()) && stored_value.is_null() && member.unset_means.is_some() => {
+                reported_value.clone()
+            }
             None if !is_import && is_filled_in(member, reported_value, stored_value) => stored_value.clone(),
             None if keeps_spelling(member, stored_value, reported_value) => stored_value.clone(),
             None => reported_value.clone(),

@@ -204,6 +204,8 @@ mod tests {
         let members = [required("name", Text, Update, ""), optional("pods", Integer, Update, "").filled_in(110)];
         let (unset, filled) = (json!({"name": "a", "pods": null}), json!({"name": "a", "pods": 110}));
         assert_eq!(update(&members, filled.clone(), unset.clone()), json!({}));
+        let own = Planner { is_own: true, ..Planner::PLAIN }.object(&members, &(&filled).into(), &(&unset).into());
+        assert_eq!(own.to_json(), unset, "in Flotilla's own state the value was written, so omitting it removes it");
         assert_eq!(update(&members, unset.clone(), filled.clone()), json!({"pods": 110}));
         assert_eq!(reconcile(&members, &(&unset).into(), &(&filled).into()).to_json(), unset);
         assert_eq!(reconcile(&members, &Value::Null, &(&filled).into()).to_json(), filled);
