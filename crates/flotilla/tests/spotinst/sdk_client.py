@@ -37,6 +37,6 @@ client.delete_ocean_cluster(ocean_id)
 try:
     client.get_ocean_cluster(ocean_id)
 except SpotinstClientException as error:
-    assert "CLUSTER_DOESNT_EXIST" in str(error), error
+    assert "CLUSTER_DOESNT_EXIST" in error.message, error.message
 else:
     raise AssertionError("the cluster is still there")

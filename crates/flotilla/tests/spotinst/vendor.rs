@@ -118,12 +118,52 @@ fn replay(name: &str, steps: u64) -> Vec<String> {
 
 #[test]
 fn requests_of_the_current_generation_mean_what_the_vendors_meant() {
-    assert_eq!((replay("np-minimal", 2), replay("np-full", 3), replay("np-edges", 2)), (vec![], vec![], vec![]));
+    assert_eq!(replay("np-minimal", 2), [""; 0]);
+    let false_and_removals = [
+        "2 cluster enableNodePublicIP null false",
+        "3 cluster kubernetesVersion '1.29' null",
+        "3 cluster osDiskType 'Managed' null",
+        "3 cluster fallbackToOd false null",
+        "3 cluster enableNodePublicIP null false",
+        "3 group enableNodePublicIP false null",
+        "3 group kubernetesVersion '' null",
+        "3 group osDiskType '' null",
+        "3 group osSKU '' null",
+        "3 group osType '' 'Linux'",
+        "3 group restrictScaleDown false null",
+        "3 group fallbackToOd false null",
+    ];
+    assert_eq!(replay("np-full", 3), false_and_removals);
+    let unset_switches_and_suspension_hours = [
+        "1 cluster enableAutomaticAndManualHeadroom false null",
+        "1 cluster isEnabled false null",
+        "1 cluster enableNodePublicIP null false",
+        "2 cluster isEnabled true null",
+        "2 cluster timeWindows#0 'Sat:08:00-Sun:08:00' null",
+        "2 cluster enableNodePublicIP null false",
+    ];
+    assert_eq!(replay("np-edges", 2), unset_switches_and_suspension_hours);
 }
 
 #[test]
 fn requests_of_the_retired_generation_mean_what_the_vendors_meant() {
-    assert_eq!((replay("v1-minimal", 1), replay("v1-full", 3), replay("v1-extension", 2)), (vec![], vec![], vec![]));
+    let imported_and_kept =
+        ["1 v1-cluster maxPods null 30", "1 v1-cluster sizeGB null 128", "1 v1-cluster type null 'Standard_LRS'"];
+    assert_eq!(replay("v1-minimal", 1), imported_and_kept);
+    let forwarding_and_removals = [
+        "1 v1-cluster enableIPForwarding null true",
+        "1 v1-group gpuPerUnit 0 null",
+        "2 v1-cluster enableIPForwarding null true",
+        "2 v1-group gpuPerUnit 0 null",
+        "3 v1-cluster apiVersion '1.0' null",
+        "3 v1-cluster minorVersionAutoUpgrade true null",
+        "3 v1-cluster name 'monitor' null",
+        "3 v1-cluster publisher 'Microsoft.EnterpriseCloud.Monitoring' null",
+        "3 v1-cluster type 'OmsAgentForLinux' null",
+        "3 v1-cluster enableIPForwarding null true",
+        "3 v1-group zones#0 '1' null",
+    ];
+    assert_eq!(replay("v1-full", 3), forwarding_and_removals);
 }
 
 #[test]

@@ -35,6 +35,7 @@ pub fn attributes() -> Vec<Attribute> {
         hours("vng_template_shutdown_hours", "When the template's nodes are scaled to zero.").wire("shutdownHours");
     let template = [
         nodes::availability_zones().required(),
+        nodes::public_ip(),
         block("vng_template_scheduling", "The template's timetable.", [template_hours]).single().wire("scheduling"),
     ];
     attributes.extend(

@@ -75,6 +75,8 @@ impl Resource<Spot> for Group {
             required("name", Text, Update, "The group's name."),
             ocean_id(),
             nodes::availability_zones(),
+            // Here `false` is more than "not set": it overrides the template.
+            nodes::public_ip().filled_in(false),
             flag("restrict_scale_down", "Whether nodes stay until they run no pods."),
             block("scheduling", "The group's timetable.", [hours]).single(),
         ];

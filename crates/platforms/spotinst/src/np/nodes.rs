@@ -22,6 +22,11 @@ pub fn availability_zones() -> Attribute {
     texts("availability_zones", "The zones in which nodes may run. `\"0\"` means no particular zone.").unordered()
 }
 
+pub fn public_ip() -> Attribute {
+    flag("enable_node_public_ip", "Whether each node gets a public address.")
+        .wire("nodePoolProperties.enableNodePublicIP")
+}
+
 pub fn attributes() -> Vec<Attribute> {
     let map_count = optional("vm_max_map_count", Integer, Update, "The most memory map areas of a process.");
     let sysctls = block("sysctls", "Kernel settings.", [amount(map_count, 65530.0, 262_144.0, 0)]).single_in_practice();
@@ -33,9 +38,6 @@ pub fn attributes() -> Vec<Attribute> {
             .check(between(0, 250))
             .filled_in(110)
             .wire("nodePoolProperties.maxPodsPerNode"),
-        flag("enable_node_public_ip", "Whether each node gets a public address.")
-            .filled_in(false)
-            .wire("nodePoolProperties.enableNodePublicIP"),
         amount(disk_size, 32.0, 1023.0, 0).wire("nodePoolProperties.osDiskSizeGB"),
         text("os_disk_type", "`Managed`, or Spot's default `Ephemeral`.")
             .check(known(&["Managed", "Ephemeral"]))
@@ -43,6 +45,7 @@ pub fn attributes() -> Vec<Attribute> {
             .wire("nodePoolProperties.osDiskType"),
         optional("os_type", Text, FIXED, "`Windows`, or the default `Linux`.")
             .check(known(&["Linux", "Windows"]))
+            .default("")
             .unset_means("Linux")
             .wire("nodePoolProperties.osType"),
         text("os_sku", "The operating system, which must suit `os_type`. Spot's default is `Ubuntu`.")
