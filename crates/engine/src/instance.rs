@@ -17,7 +17,7 @@ use crate::read_ahead::ReadAhead;
 use crate::recovery::Run;
 use crate::schema::{Declaration, Phase, block_schema};
 use crate::secret::withhold;
-use crate::values::upgrade::{conform, unflatten};
+use crate::values::upgrade::open_state;
 use crate::values::validate::validate;
 use crate::{Account, Client, Context, Error, Lookup, Provider, Result, Settings};
 
@@ -152,17 +152,7 @@ impl<C: Client> flotilla_plugin::Provider for Instance<C> {
     }
 
     fn upgrade(&self, name: &str, state: RawState) -> Reply<Value> {
-        let upgraded = self.lifecycle(name).and_then(|Lifecycle { declaration, .. }| {
-            let stored = match state {
-                RawState::Json(bytes) => serde_json::from_slice(&bytes).unwrap_or_default(),
-                RawState::Flat(flat) => unflatten(&declaration.attributes, &flat),
-            };
-            conform(&declaration.attributes, &stored).map_err(|mismatch| {
-                let detail =
-                    format!("{mismatch}. Restore the state from a backup, or remove the object and import it.");
-                Diagnostic::error(format!("The stored {} cannot be read", declaration.noun), detail)
-            })
-        });
+        let upgraded = self.lifecycle(name).and_then(|lifecycle| open_state(lifecycle.declaration, state));
         upgraded.map_or_else(Reply::failed, Reply::from)
     }
 

@@ -41,4 +41,5 @@ pub use provider::{Catalog, Platform, Provider};
 pub use secret::{Secret, random_hex, redact};
 pub use serde_json::{Value as Json, json};
 pub use settings::{Setting, Settings};
+pub use values::upgrade::open_state;
 pub use values::wire::{Blocks, Cleared, Dialect, lower_camel_case};

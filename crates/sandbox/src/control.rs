@@ -129,6 +129,7 @@ impl Control {
         };
         let outcome = match effect {
             None => Outcome::Reply(handle(None)),
+            Some(Effect::Spoil(damage)) => Outcome::Reply(damage.spoil(handle(None))),
             Some(Effect::FailOperation) => Outcome::Reply(handle(Some(Mishap::Failure))),
             Some(Effect::NoCapacity) => Outcome::Reply(handle(Some(Mishap::NoCapacity))),
             Some(Effect::Throttle { retry_after }) => {

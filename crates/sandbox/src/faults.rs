@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Value as Json, json};
 
-use crate::exchange::Request;
+use crate::exchange::{Reply, Request};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
@@ -23,6 +24,8 @@ pub enum Effect {
     HoldRequest,
     /// The request is carried out, and no reply ever comes.
     HoldReply,
+    /// The request is carried out, and its reply is spoilt.
+    Spoil(Damage),
     /// The operation that the request starts fails.
     FailOperation,
     /// The operation that the request starts finds no capacity for a node.
@@ -34,6 +37,65 @@ pub enum Effect {
         #[serde(default)]
         headers: BTreeMap<String, String>,
     },
+}
+
+/// A way for a reply to differ from what its API defines.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Damage {
+    /// Only the fields that identify an object are left.
+    MissingFields,
+    /// All other fields are null.
+    Nulls,
+    /// All other fields have another JSON type.
+    WrongTypes,
+    /// All other strings are a word that no client knows.
+    UnknownWords,
+    /// A web page takes its place.
+    Html,
+}
+
+impl Damage {
+    pub const ALL: [Self; 5] = [Self::MissingFields, Self::Nulls, Self::WrongTypes, Self::UnknownWords, Self::Html];
+
+    pub(crate) fn spoil(self, reply: Reply) -> Reply {
+        match serde_json::from_slice(&reply.body) {
+            _ if self == Self::Html => Reply::text(reply.status, "text/html", "<html>Please sign in</html>"),
+            Ok(mut body) => {
+                self.spoil_json(&mut body);
+                Reply { body: body.to_string().into(), ..reply }
+            }
+            Err(_) => reply,
+        }
+    }
+
+    /// Whatever leads to an id is spared, so that a client gets as far as reading the rest.
+    fn spoil_json(self, json: &mut Json) {
+        fn is_id(name: &str) -> bool {
+            name.to_lowercase().ends_with("id")
+        }
+        fn leads_to_id(json: &Json) -> bool {
+            json.as_array().is_some_and(|items| items.iter().any(leads_to_id))
+                || json
+                    .as_object()
+                    .is_some_and(|fields| fields.iter().any(|(name, field)| is_id(name) || leads_to_id(field)))
+        }
+        json.as_array_mut().into_iter().flatten().for_each(|item| self.spoil_json(item));
+        let Json::Object(fields) = json else { return };
+        fields.retain(|name, field| {
+            match (self, &*field) {
+                _ if is_id(name) => {}
+                _ if leads_to_id(field) => self.spoil_json(field),
+                (Self::MissingFields, _) => return false,
+                (Self::Nulls, _) => *field = Json::Null,
+                (Self::WrongTypes, Json::Array(_) | Json::Object(_)) => *field = json!(7),
+                (Self::WrongTypes, _) => *field = json!([{}]),
+                (_, Json::String(_)) => *field = json!("UNHEARD_OF"),
+                _ => self.spoil_json(field),
+            }
+            true
+        });
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -20,7 +20,7 @@ mod world;
 
 pub use control::{Control, LoggedRequest};
 pub use exchange::{Reply, Request};
-pub use faults::{Effect, Fault};
+pub use faults::{Damage, Effect, Fault};
 pub use server::{Options, Sandbox};
 pub use simulator::{Simulator, Site};
 pub use store::Record;

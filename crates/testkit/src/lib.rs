@@ -10,7 +10,7 @@ mod schema;
 pub mod tools;
 
 pub use audit::SECRET_MARKER;
-pub use flotilla_sandbox::{Effect, Fault, LoggedRequest, Record};
+pub use flotilla_sandbox::{Damage, Effect, Fault, LoggedRequest, Record};
 pub use plan::Plan;
 pub use process::{Output, Running, eventually};
 pub use project::{Cli, Project, Way};

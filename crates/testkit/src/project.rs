@@ -174,7 +174,8 @@ impl Project {
         let log = self.log();
         assert_eq!(audit::breaches(&log), [""; 0], "`{arguments}` broke the protocol's rules");
         for secret in audit::secrets(self.sandbox.environment()) {
-            assert!(!log.contains(secret) && !output.stderr.contains(secret), "`{arguments}` gave away {secret:?}");
+            let leak = log.lines().chain(output.stderr.lines()).find(|line| line.contains(secret));
+            assert_eq!(leak, None, "`{arguments}` gave away a secret");
         }
         output
     }

@@ -4,7 +4,6 @@ mod journal;
 mod run;
 mod state_file;
 
-pub(crate) use journal::Entry;
-pub use journal::{Abandoned, Journal};
+pub use journal::{Abandoned, Entry, Journal};
 pub use run::Run;
 pub use state_file::{StateFile, StateInstance, StateResource};

@@ -2,12 +2,24 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use flotilla_plugin::Value;
+use flotilla_plugin::{Diagnostic, RawState, Value};
 use serde_json::Value as Json;
 
 use super::decode::{Mismatch, convert};
 use super::try_object_of;
-use crate::schema::{Attribute, Shape};
+use crate::schema::{Attribute, Declaration, Shape};
+
+/// The state of an object as today's declaration has it.
+pub fn open_state(declaration: &Declaration, state: RawState) -> Result<Value, Diagnostic> {
+    let stored = match state {
+        RawState::Json(bytes) => serde_json::from_slice(&bytes).unwrap_or_default(),
+        RawState::Flat(flat) => unflatten(&declaration.attributes, &flat),
+    };
+    conform(&declaration.attributes, &stored).map_err(|mismatch| {
+        let detail = format!("{mismatch}. Restore the state from a backup, or remove the object and import it.");
+        Diagnostic::error(format!("The stored {} cannot be read", declaration.noun), detail)
+    })
+}
 
 /// Fits stored JSON to today's attributes: unknown keys go, and missing ones become null or no blocks.
 pub fn conform(members: &[Attribute], stored: &Json) -> Result<Value, Mismatch> {
@@ -22,7 +34,7 @@ pub fn conform(members: &[Attribute], stored: &Json) -> Result<Value, Mismatch> 
 
 /// Rebuilds JSON from state older than Terraform 0.12, where `a.#` counts a list, `a.%` counts a map, and the items
 /// of a set are numbered by hash.
-pub fn unflatten(members: &[Attribute], flat: &BTreeMap<String, String>) -> Json {
+fn unflatten(members: &[Attribute], flat: &BTreeMap<String, String>) -> Json {
     Flat(flat).object(members, "")
 }
 

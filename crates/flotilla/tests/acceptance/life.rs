@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use flotilla_engine::schema::Effect::{ReplaceOnceSet, Update};
-use flotilla_testkit::{Cli, Effect, Fault, Json, Project, Way};
+use flotilla_testkit::{Cli, Damage, Effect, Fault, Json, Project, SECRET_MARKER, Way};
 
 use crate::case::{Case, Step, Subject};
 use crate::declarations::flatten;
@@ -16,6 +16,12 @@ pub fn live(subject: &Subject, cli: Cli, way: Way, turn: usize) {
         let (mut current, edits) = case.steps.split_first().unwrap();
         life.create(current);
         life.survive_errors_that_are_not_about_it();
+        // These do not depend on the CLI, so one of the four runs does each.
+        match turn {
+            0 => life.be_discovered(),
+            1 => life.survive_damaged_replies(),
+            _ => {}
+        }
         life.correct_drift();
         for step in edits {
             if step.action == "refuse" {
@@ -124,6 +130,57 @@ impl Life<'_> {
             self.project.sandbox().clear_faults();
         }
         assert_eq!(self.project.instances(&self.address), before);
+    }
+
+    /// Whatever the platform answers, the result is a plan or an error of Flotilla's own making.
+    fn survive_damaged_replies(&self) {
+        for damage in Damage::ALL {
+            self.project.sandbox().inject(Fault::new(Effect::Spoil(damage)).always());
+            let output = self.project.try_plan("-refresh-only");
+            assert!(matches!(output.code, Some(0 | 1)), "{damage:?}: {output:?}");
+            output
+                .never_says("bug in the provider")
+                .never_says("Plugin did not respond")
+                .never_says("Provider produced");
+            self.project.sandbox().clear_faults();
+        }
+    }
+
+    /// From an empty directory, `discover` finds the object, and what it writes imports with no change.
+    fn be_discovered(&self) {
+        if self.subject.declaration.import_id.is_none() {
+            return;
+        }
+        let mut elsewhere = Project::new(Cli::Tofu, Way::Wrapped);
+        elsewhere.variables = self.project.variables.clone();
+        let state = self.project.state();
+        let arguments = state["resources"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .flat_map(|resource| resource["instances"][0]["attributes"].as_object());
+        let arguments: Vec<_> = arguments.flatten().filter(|(_, value)| !value.is_null()).collect();
+        let compartment = arguments.iter().find(|(name, _)| *name == "compartment_id").and_then(|(_, id)| id.as_str());
+        let scope = compartment.map(|id| format!(" --scope {id}")).unwrap_or_default();
+        elsewhere.flotilla(&format!("discover {} --out main.tf{scope}", self.subject.platform.name)).succeeded();
+
+        let written = std::fs::read_to_string(elsewhere.path("main.tf")).unwrap();
+        assert!(!written.contains(SECRET_MARKER), "{written}");
+        let variables = written.lines().filter_map(|line| line.strip_prefix("variable \"")?.split('"').next());
+        let value = |variable: &str| {
+            let candidates = arguments.iter().filter(|(name, _)| variable.contains(&format!("_{name}")));
+            candidates.max_by_key(|(name, _)| name.len()).map_or("x".into(), |(_, value)| (*value).clone())
+        };
+        elsewhere
+            .write("terraform.tfvars.json", &variables.map(|name| (name, value(name))).collect::<Json>().to_string());
+        elsewhere.run("fmt -check -diff").succeeded();
+        let plan = elsewhere.plan();
+        let changes = plan.json["resource_changes"].as_array().unwrap();
+        assert!(
+            changes.iter().any(|change| change["change"]["before"]["id"] == self.project.id(&self.address)),
+            "{written}"
+        );
+        plan.output.says("0 to add, 0 to change, 0 to destroy");
     }
 
     fn correct_drift(&self) {
