@@ -224,7 +224,8 @@ impl<C: Client> Lifecycle<'_, C> {
                         !crate::values::compare::is_unset(attribute, values.at(&difference.name))
                     })
                 };
-                difference.effect != Effect::Update && is_set(&found) && is_set(wanted)
+                // State's own values say nothing either: its id may still stand for the operation.
+                !matches!(difference.effect, Effect::Update | Effect::StateOnly) && is_set(&found) && is_set(wanted)
             });
             if !contradicts {
                 candidates.push(id);
