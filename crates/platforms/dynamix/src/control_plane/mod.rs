@@ -167,22 +167,20 @@ fn arguments_in(context: &Context, survey: &Json, stored: &Value) -> Vec<(&'stat
     // Disabling may stop the nodes, so a disabled cluster's being stopped says nothing about `start`.
     let is_ambiguous = matches!(status, Status::Disabling | Status::Disabled) && !results::is_import(stored);
     let is_started = status::is_started(survey).filter(|is_started| *is_started || !is_ambiguous);
+    // The blanks of a half-built or deleted cluster would read as changes, and some changes replace it.
+    let size = |name, value: &Json| {
+        let is_untold = results::is_zero(stored, name) || *value == 0 && !status.is_whole();
+        if is_untold { Json::Null } else { value.clone() }
+    };
+    let has_balancer = Some(cluster::balancer_id(survey).is_some()).filter(|has_one| *has_one || status.is_whole());
     let mut arguments = vec![
         ("desc", edits::description(context, &survey["item"]["desc"])),
         ("enabled", is_enabled.into()),
         ("start", is_started.filter(|_| is_enabled.is_some()).into()),
+        ("extnetId", size("extnet_id", &survey["item"]["extnetId"])),
+        ("vinsId", size("vins_id", &survey["item"]["vinsId"])),
+        ("withLb", has_balancer.into()),
     ];
-    // The blanks of a half-built or deleted cluster would read as changes, and some changes replace it.
-    if status.is_whole() {
-        let masters = nodes::masters(survey);
-        let chosen = |name, value: &Json| if results::is_zero(stored, name) { Json::Null } else { value.clone() };
-        arguments.extend(["num", "cpu", "ram"].map(|size| (size, masters[size].clone())));
-        arguments.extend([
-            ("disk", chosen("disk", &masters["disk"])),
-            ("extnetId", chosen("extnet_id", &survey["item"]["extnetId"])),
-            ("vinsId", chosen("vins_id", &survey["item"]["vinsId"])),
-            ("withLb", cluster::balancer_id(survey).is_some().into()),
-        ]);
-    }
+    arguments.extend(["num", "cpu", "ram", "disk"].map(|name| (name, size(name, &nodes::masters(survey)[name]))));
     arguments
 }
