@@ -149,12 +149,17 @@ impl<'a> Call<'a> {
         self.header("opc-retry-token", token)
     }
 
+    /// For an action outside a create: a token of its own makes it safe to repeat within this run.
+    pub fn with_new_token(self) -> Result<Self> {
+        Ok(self.header("opc-retry-token", random_hex()?))
+    }
+
     /// Every call may be repeated: it reads, sets absolute values, or carries a token.
     pub async fn send(&self) -> Result<Response> {
         self.oci.retry_policy.run(self.context, Repeat::Harmless, || self.send_once()).await
     }
 
-    async fn send_once(&self) -> Result<Response> {
+    pub async fn send_once(&self) -> Result<Response> {
         let query: Vec<_> = self.query.iter().map(|(name, value)| (*name, value.as_str())).collect();
         let url =
             self.oci.endpoints.of(self.service)?.url(&[&[self.service.version], &self.path[..]].concat(), &query)?;
@@ -170,18 +175,25 @@ impl<'a> Call<'a> {
         self.send().await?.json()
     }
 
-    /// The object with this id, or `None` if it is gone.
-    pub async fn object(&self, id: &Id) -> Result<Option<Json>> {
-        let response = match self.send().await {
+    /// The reply, or `None` if the service says that what the path names is gone.
+    pub async fn unless_gone(&self) -> Result<Option<Response>> {
+        match self.send().await {
             Err(error) if is_gone(&error) => {
-                let Some(home) = self.oci.endpoints.foreign_region(id.as_str()) else { return Ok(None) };
+                let home = self.path.iter().find_map(|id| self.oci.endpoints.foreign_region(id));
+                let Some(home) = home else { return Ok(None) };
                 let advice = format!("The object is in {home}. Set region to that, or remove the object from state.");
-                return Err(error.because(Cause::Final).advise(advice));
+                Err(error.because(Cause::Final).advise(advice))
             }
-            other => other?,
-        };
+            other => other.map(Some),
+        }
+    }
+
+    /// The object whose id ends the path, or `None` if it is gone. An add-on has a name in place of an id.
+    pub async fn object(&self) -> Result<Option<Json>> {
+        let Some(response) = self.unless_gone().await? else { return Ok(None) };
         let object = response.json()?;
-        if object["id"] != id.as_str() {
+        let id = object["id"].as_str().or(object["name"].as_str());
+        if !id.zip(self.path.last()).is_some_and(|(id, asked_for)| id.eq_ignore_ascii_case(asked_for)) {
             return Err(response.garbled("is not that object"));
         }
         Ok(Some(object).filter(|object| object["lifecycleState"] != "DELETED"))
@@ -199,11 +211,7 @@ impl<'a> Call<'a> {
 
     /// Sends an asynchronous call, and gives its work request.
     pub async fn start(&self) -> Result<OperationId> {
-        let response = self.send().await?;
-        response
-            .header("opc-work-request-id")
-            .map(OperationId::new)
-            .ok_or_else(|| response.garbled("names no work request"))
+        work_request::named_by(&self.send().await?)
     }
 
     /// Sends an asynchronous call, and waits for its work request.

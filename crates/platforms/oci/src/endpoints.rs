@@ -10,14 +10,24 @@ const REGIONS: &str = include_str!("regions.txt");
 #[derive(Clone, Copy)]
 pub struct Service {
     host: &'static str,
+    /// What comes between the region and the realm's domain.
+    infix: &'static str,
     /// Its key in `CLIENT_HOST_OVERRIDES`.
     client: &'static str,
     pub version: &'static str,
 }
 
-pub const CONTAINER_ENGINE: Service =
-    Service { host: "containerengine", client: "oci_containerengine.ContainerEngineClient", version: "20180222" };
-pub const IDENTITY: Service = Service { host: "identity", client: "oci_identity.IdentityClient", version: "20160918" };
+pub const CONTAINER_ENGINE: Service = Service {
+    host: "containerengine",
+    infix: ".oci",
+    client: "oci_containerengine.ContainerEngineClient",
+    version: "20180222",
+};
+pub const IDENTITY: Service =
+    Service { host: "identity", infix: ".oci", client: "oci_identity.IdentityClient", version: "20160918" };
+
+pub const COMPUTE: Service = Service { host: "iaas", infix: "", client: "oci_core.ComputeClient", version: "20160918" };
+pub const NETWORK: Service = Service { client: "oci_core.VirtualNetworkClient", ..COMPUTE };
 
 #[derive(Debug)]
 pub struct Region {
@@ -40,8 +50,18 @@ fn known_region(name_or_key: &str) -> Option<[&'static str; 4]> {
     known_regions().find(|[name, key, ..]| *name == name_or_key || *key == name_or_key)
 }
 
+/// The name of the region that an id states, if it is a known one.
+pub fn home_region(id: &str) -> Option<&'static str> {
+    known_region(id.split('.').nth(3)?).map(|[name, ..]| name)
+}
+
 impl Region {
-    fn resolve(settings: &Settings<'_>, region: &Setting) -> Result<Self> {
+    pub fn host(&self, service: &str, infix: &str) -> Setting {
+        let domain = self.domain.as_ref().map(|domain| format!("{infix}.{domain}")).unwrap_or_default();
+        Setting::new(format!("{service}.{}{domain}", self.name), "the region's domain")
+    }
+
+    pub fn resolve(settings: &Settings<'_>, region: &Setting) -> Result<Self> {
         let written = region.value.trim().to_ascii_lowercase();
         if !written.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-.".contains(&byte)) {
             return Err(region.invalid("be a region such as us-ashburn-1"));
@@ -89,16 +109,13 @@ impl Endpoints {
     }
 
     pub fn of(&self, service: Service) -> Result<Endpoint> {
-        let host = self.overridden(service).unwrap_or_else(|| {
-            let domain = self.region.domain.as_ref().map(|domain| format!(".oci.{domain}")).unwrap_or_default();
-            Setting::new(format!("{}.{}{domain}", service.host, self.region.name), "the region's domain")
-        });
+        let host = self.overridden(service).unwrap_or_else(|| self.region.host(service.host, service.infix));
         Ok(Endpoint::parse(&host)?.without_path())
     }
 
     /// The region in an id, if it is surely not the one that requests go to.
     pub fn foreign_region(&self, id: &str) -> Option<&'static str> {
-        let [home, ..] = known_region(id.split('.').nth(3)?)?;
+        let home = home_region(id)?;
         let [here, ..] = known_region(&self.region.name).filter(|_| self.overridden(CONTAINER_ENGINE).is_none())?;
         Some(home).filter(|home| *home != here)
     }
@@ -134,6 +151,8 @@ mod tests {
             assert_eq!(endpoints(region, variables).unwrap().of(CONTAINER_ENGINE).unwrap().to_string(), expected);
         }
         assert_eq!(known_regions().count(), 84);
+        let compute = endpoints("iad", &[]).unwrap().of(COMPUTE).unwrap();
+        assert_eq!(compute.to_string(), "https://iaas.us-ashburn-1.oraclecloud.com");
     }
 
     #[test]

@@ -33,3 +33,25 @@ pub fn iso_duration(value: &Value) -> Option<SignedDuration> {
 pub fn same_duration(a: &Value, b: &Value) -> bool {
     iso_duration(a).is_some() && iso_duration(a) == iso_duration(b)
 }
+
+/// An ISO 8601 duration such as `P5D`. The limit is the service's, which may change, so passing it only warns.
+pub fn delay(attribute: Attribute, most_days: u16) -> Attribute {
+    fn days(value: &Value) -> Option<f64> {
+        let span = jiff::fmt::temporal::SpanParser::new().parse_span(value.as_str()?).ok()?;
+        span.total((jiff::Unit::Day, jiff::civil::Date::default())).ok().filter(|days| *days >= 0.0)
+    }
+    let is_short = move |value: &Value| days(value).is_some_and(|days| days <= most_days.into());
+    attribute
+        .check(rule("be an ISO 8601 duration such as P5D", |value| days(value).is_some()))
+        .check(rule(format!("be at most {most_days} days"), is_short).as_warning())
+}
+
+/// The vendor's id for what is not one object: a prefix, and a checksum of the scalar arguments in order of name.
+pub fn hashed_id(prefix: &str, arguments: &Value) -> String {
+    let text = arguments.entries().filter(|(name, _)| *name != "id").filter_map(|(_, value)| match value {
+        Value::String(text) => Some(format!("{text}-")),
+        Value::Bool(_) | Value::Number(_) => Some(format!("{}-", value.to_json())),
+        _ => None,
+    });
+    format!("{prefix}-{}", crc32fast::hash(text.collect::<String>().as_bytes()))
+}

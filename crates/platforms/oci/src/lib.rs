@@ -1,8 +1,12 @@
 //! Provider `oci`: Oracle's Kubernetes Engine (OKE).
 
+mod addon;
 mod auth;
 mod client;
 mod cluster;
+mod cluster_part;
+mod credential_rotation;
+mod decommission;
 mod endpoints;
 mod formats;
 mod lifecycle_state;
@@ -11,7 +15,9 @@ mod node_pool;
 mod retries;
 mod settings;
 mod tags;
+mod virtual_node_pool;
 mod work_request;
+mod workload_mapping;
 
 use flotilla_engine::{Platform, Provider};
 
@@ -20,10 +26,15 @@ pub const PLATFORM: Platform = Platform {
     title: "Oracle OKE",
     sources: &["oracle/oci", "hashicorp/oci"],
     build: || {
-        Provider::new(settings::arguments())
+        let provider = Provider::new(settings::arguments())
             .resource(cluster::Cluster)
             .resource(node_pool::NodePool)
-            .data_source(lookups::AvailabilityDomains)
-            .build()
+            .resource(virtual_node_pool::VirtualNodePool)
+            .resource(addon::Addon)
+            .resource(workload_mapping::WorkloadMapping)
+            .resource(credential_rotation::Rotation::Start)
+            .resource(credential_rotation::Rotation::Complete)
+            .resource(decommission::DecommissionManager);
+        lookups::add_to(provider).build()
     },
 };

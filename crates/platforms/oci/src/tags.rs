@@ -1,8 +1,8 @@
-//! Free-form and defined tags.
+//! Free-form and defined tags, and security attributes.
 
 use std::collections::BTreeMap;
 
-use flotilla_engine::net::Method;
+use flotilla_engine::net::{Method, Response};
 use flotilla_engine::schema::*;
 use flotilla_engine::{Client, Context, Json, Result, Value, json};
 
@@ -25,34 +25,59 @@ pub fn defined_tags(description: &'static str) -> Attribute {
         .decoded(flatten)
 }
 
+/// Tags that the service sets, in the form of defined tags.
+pub fn system_tags() -> Attribute {
+    computed("system_tags", map(Text), "Tags that the service sets, keyed `Namespace.Key`.").decoded(flatten)
+}
+
+/// Zero Trust Packet Routing attributes: `"namespace.key.mode" = value`, with one object for each dot on the wire.
+pub fn security_attributes(description: &'static str) -> Attribute {
+    let are_leaves = |attributes: &Value| {
+        let is_parent = |key: &str| attributes.entries().any(|(other, _)| other.starts_with(&format!("{key}.")));
+        attributes.entries().all(|(key, _)| key.contains('.') && !is_parent(key))
+    };
+    optional("security_attributes", map(Text), Update, description)
+        .computed()
+        .check(rule("have keys such as namespace.key.value, none inside another", are_leaves).of_whole())
+        .encoded(nest)
+        .decoded(flatten)
+}
+
 fn with_lower_case_keys(tags: &Value) -> BTreeMap<String, &Value> {
     tags.entries().map(|(key, value)| (key.to_lowercase(), value)).collect()
 }
 
 fn nest(tags: &Value) -> Json {
     let mut namespaces = json!({});
-    for ((namespace, key), value) in tags.entries().filter_map(|(key, value)| Some((key.split_once('.')?, value))) {
-        namespaces[namespace][key] = value.to_json();
+    for (key, value) in tags.entries() {
+        let place = key.split('.').try_fold(&mut namespaces, |place, name| {
+            place.as_object_mut().map(|fields| fields.entry(name).or_insert(json!({})))
+        });
+        place.into_iter().for_each(|place| *place = value.to_json());
     }
     namespaces
 }
 
 fn flatten(namespaces: &Json) -> Option<Json> {
-    let mut tags = json!({});
-    for (namespace, keys) in namespaces.as_object()?.iter().filter(|(_, keys)| !keys.is_null()) {
-        keys.as_object()?.iter().for_each(|(key, value)| tags[format!("{namespace}.{key}")] = value.clone());
+    fn leaves(key: String, value: &Json) -> Vec<(String, Json)> {
+        match value.as_object() {
+            Some(fields) => fields.iter().flat_map(|(name, value)| leaves(format!("{key}.{name}"), value)).collect(),
+            None => vec![(key, value.clone())],
+        }
     }
-    Some(tags)
+    let namespaces = namespaces.as_object()?.iter().filter(|(_, keys)| !keys.is_null());
+    let tags = namespaces.map(|(namespace, keys)| keys.is_object().then(|| leaves(namespace.clone(), keys)));
+    Some(tags.collect::<Option<Vec<_>>>()?.into_iter().flatten().collect())
 }
 
-/// Sends an update and waits for it.
+/// Sends an update.
 ///
 /// A PUT replaces each map of defined tags whole. The ignored ones belong to somebody else, who may have changed them
 /// since the plan, so they are read again and written back on condition that nothing has changed in between.
-pub async fn put(oci: &Oci, context: &Context, path: &[&str], body: &Json) -> Result<()> {
+pub async fn put(oci: &Oci, context: &Context, path: &[&str], body: &Json) -> Result<Response> {
     let write = oci.call(context, Method::PUT, path);
     if !oci.ignores_tags() || !holds_defined_tags(body) {
-        return write.body(body).complete().await;
+        return write.body(body).send().await;
     }
     let mut attempt = 1;
     loop {
@@ -63,7 +88,7 @@ pub async fn put(oci: &Oci, context: &Context, path: &[&str], body: &Json) -> Re
             .header("etag")
             .into_iter()
             .fold(write.clone().body(&body), |write, etag| write.header("if-match", etag));
-        match write.complete().await {
+        match write.send().await {
             Err(error) if error.status() == Some(412) && attempt < ATTEMPTS_AFTER_RACE => attempt += 1,
             outcome => return outcome,
         }

@@ -5,7 +5,7 @@ use flotilla_engine::schema::*;
 
 use crate::formats::{time, upper_case};
 use crate::lifecycle_state;
-use crate::tags::{defined_tags, freeform_tags};
+use crate::tags::{defined_tags, freeform_tags, security_attributes};
 
 pub fn attributes() -> Vec<Attribute> {
     let discovery = &["options.open_id_connect_discovery"];
@@ -39,6 +39,7 @@ pub fn attributes() -> Vec<Attribute> {
                 optional("is_public_ip_enabled", Bool, Update, "Whether the endpoint gets a public address.")
                     .computed(),
                 optional("nsg_ids", set(Text), Update, "Network security groups of the endpoint."),
+                security_attributes("Zero Trust Packet Routing attributes of the endpoint."),
             ],
         )
         .single(),

@@ -8,9 +8,10 @@ use flotilla_engine::{Change, Context, Id, Json, Object, Resource, Result, Revie
 
 use crate::client::Oci;
 use crate::lifecycle_state::{self, Collection};
-use crate::tags;
 
-const CLUSTERS: Collection = Collection("clusters");
+pub const CLUSTERS: Collection = Collection("clusters");
+
+const SECURITY_ATTRIBUTES: &str = "endpoint_config.security_attributes";
 
 pub struct Cluster;
 
@@ -30,7 +31,7 @@ impl Resource<Oci> for Cluster {
     }
 
     async fn finish(&self, oci: &Oci, context: &Context, cluster: &Object, _: &Change<'_>) -> Result<()> {
-        CLUSTERS.await_usable(oci, context, &cluster.id).await.map(drop)
+        CLUSTERS.at(oci, context, &cluster.id).await_usable().await.map(drop)
     }
 
     /// The OIDC configuration file is left out of a reply unless it is asked for.
@@ -39,7 +40,7 @@ impl Resource<Oci> for Cluster {
         let enabled =
             cluster.values.at("options.open_id_connect_token_authentication_config.is_open_id_connect_auth_enabled");
         if enabled.is_null() {
-            let found = call.object(&cluster.id).await?;
+            let found = call.object().await?;
             if found
                 .as_ref()
                 .is_none_or(|found| !found["options"]["openIdConnectTokenAuthenticationConfig"].is_object())
@@ -47,7 +48,7 @@ impl Resource<Oci> for Cluster {
                 return Ok(found);
             }
         }
-        call.query("shouldIncludeOidcConfigFile", "true").object(&cluster.id).await
+        call.query("shouldIncludeOidcConfigFile", "true").object().await
     }
 
     async fn update(&self, oci: &Oci, context: &Context, cluster: &Object, change: &Change<'_>) -> Result<()> {
@@ -59,15 +60,20 @@ impl Resource<Oci> for Cluster {
             } else {
                 let is_public = change.wanted.at("endpoint_config.is_public_ip_enabled").as_bool().unwrap_or(false);
                 let groups = change.encode("endpoint_config.nsg_ids").unwrap_or(json!([]));
-                ("updateEndpointConfig", json!({"isPublicIpEnabled": is_public, "nsgIds": groups}))
+                let mut details = json!({"isPublicIpEnabled": is_public, "nsgIds": groups});
+                let cleared = change.touches(SECURITY_ATTRIBUTES).then(|| json!({}));
+                if let Some(attributes) = change.encode(SECURITY_ATTRIBUTES).or(cleared) {
+                    details["securityAttributes"] = attributes;
+                }
+                ("updateEndpointConfig", details)
             };
             oci.call(context, Method::POST, &[CLUSTERS.0, id, "actions", action]).body(&details).complete().await?;
         }
-        if body == json!({}) { Ok(()) } else { tags::put(oci, context, &[CLUSTERS.0, id], &body).await }
+        CLUSTERS.at(oci, context, &cluster.id).update(&body).await
     }
 
     async fn delete(&self, oci: &Oci, context: &Context, cluster: &Object) -> Result<()> {
-        CLUSTERS.delete(oci, context, cluster).await
+        CLUSTERS.at(oci, context, &cluster.id).delete(cluster).await
     }
 
     async fn namesakes(&self, oci: &Oci, context: &Context, values: &Value) -> Result<Vec<Id>> {

@@ -1,7 +1,7 @@
 //! The `filter` blocks of list data sources, which run on the results.
 
 use flotilla_engine::schema::*;
-use flotilla_engine::{Error, Result, Value};
+use flotilla_engine::{Context, Error, Query, Result, Value};
 use regex::Regex;
 
 pub fn declare() -> Attribute {
@@ -16,6 +16,17 @@ pub fn declare() -> Attribute {
     )
     .as_set()
     .local()
+}
+
+/// A misspelt name matches nothing, which would otherwise look like an empty result.
+pub fn warn_of_unknown_names(context: &Context, query: &Query<'_>, list: &str) {
+    for name in query.arguments["filter"].items().iter().filter_map(|filter| filter["name"].as_str()) {
+        let attribute = name.split('.').next().unwrap_or_default();
+        if query.declaration.attribute(&format!("{list}.{attribute}")).is_none() {
+            let detail = format!("The items of {list} have no attribute {attribute:?}. Correct the filter's name.");
+            context.warn("A filter matches nothing", detail);
+        }
+    }
 }
 
 /// Drops from the answer's list the items that fail one of the answer's filters.

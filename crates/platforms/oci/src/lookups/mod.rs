@@ -1,18 +1,25 @@
-//! Data sources.
+//! Data sources. Nearly all are one GET, which [`Source`] describes.
 
-mod availability_domains;
+mod compute;
 mod filter;
+mod identity;
+mod kube_config;
+mod objects;
+mod options;
+mod source;
+mod statuses;
 
-pub use availability_domains::AvailabilityDomains;
-use flotilla_engine::{Query, Value};
+use flotilla_engine::Provider;
+use source::Source;
 
-/// The vendor's id for a data source that is not one object: its Go name and a checksum of its scalar arguments.
-fn hashed_id(go_name: &str, query: &Query<'_>) -> String {
-    let arguments = query.arguments.entries().filter(|(name, _)| *name != "id");
-    let text = arguments.filter_map(|(_, value)| match value {
-        Value::String(text) => Some(format!("{text}-")),
-        Value::Bool(_) | Value::Number(_) => Some(format!("{}-", value.to_json())),
-        _ => None,
-    });
-    format!("{go_name}DataSource-{}", crc32fast::hash(text.collect::<String>().as_bytes()))
+use crate::client::Oci;
+
+pub fn add_to(provider: Provider<Oci>) -> Provider<Oci> {
+    let sources = [objects::all(), options::all(), statuses::all(), identity::all(), compute::all()];
+    sources
+        .into_iter()
+        .flatten()
+        .fold(provider, Provider::data_source)
+        .data_source(identity::AvailabilityDomain)
+        .data_source(kube_config::KubeConfig)
 }

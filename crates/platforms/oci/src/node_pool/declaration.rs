@@ -7,6 +7,7 @@ use super::CNI_TYPES;
 use crate::formats::{float32, iso_duration, same_duration, upper_case};
 use crate::lifecycle_state;
 use crate::tags::{defined_tags, freeform_tags};
+use crate::work_request::error_shape;
 
 pub fn attributes() -> Vec<Attribute> {
     let mut attributes = vec![
@@ -29,17 +30,8 @@ pub fn attributes() -> Vec<Attribute> {
         .follows(&["node_shape"]),
         optional("node_metadata", map(Text), Update, "Instance metadata of new nodes, such as `user_data`.").computed(),
         optional("ssh_public_key", Text, Update, "The SSH key that new nodes accept.").computed(),
-        block(
-            "initial_node_labels",
-            "A Kubernetes label for new nodes. One empty block removes all labels.",
-            [
-                optional("key", Text, Update, "The label's key.").computed(),
-                optional("value", Text, Update, "The label's value.").computed(),
-            ],
-        )
-        .computed()
-        .cleared_by_empty_block()
-        .warn_when_omitted("To remove every label, write one empty block: initial_node_labels {}."),
+        pairs("initial_node_labels", "A Kubernetes label for new nodes. One empty block removes all labels.", [])
+            .warn_when_omitted("To remove every label, write one empty block: initial_node_labels {}."),
         freeform_tags("Free-form tags of the pool."),
         defined_tags("Defined tags of the pool, keyed `Namespace.Key`."),
         node_config_details(),
@@ -63,11 +55,24 @@ pub fn attributes() -> Vec<Attribute> {
             "node_metadata",
             "ssh_public_key",
             "initial_node_labels",
+            "network_launch_type",
+            "primary_vnic",
+            "secondary_vnics",
         ]),
     ];
     attributes.extend(image());
+    attributes.extend(super::vnics::attributes());
     attributes.extend(lifecycle_state::attributes());
     attributes
+}
+
+/// Repeated blocks of a key, a value and perhaps more, which omitting keeps and one empty block clears.
+pub fn pairs(name: &'static str, description: &'static str, more: impl IntoIterator<Item = Attribute>) -> Attribute {
+    let pair = [
+        optional("key", Text, Update, "The key.").computed(),
+        optional("value", Text, Update, "The value.").computed(),
+    ];
+    block(name, description, pair.into_iter().chain(more).collect::<Vec<_>>()).computed().cleared_by_empty_block()
 }
 
 fn image() -> [Attribute; 4] {
@@ -118,6 +123,9 @@ fn node_config_details() -> Attribute {
                 .check(at_least(0)),
             placement_configs(),
             optional("nsg_ids", set(Text), Update, "Network security groups of the nodes.").computed(),
+            // Computed, so that a configuration from before this argument does not replace a pool that has a value.
+            optional("compute_cluster_id", Text, Replace, "The compute cluster in which nodes are launched.")
+                .computed(),
             optional("kms_key_id", Text, Update, "The key that encrypts boot volumes.").computed(),
             optional("is_pv_encryption_in_transit_enabled", Bool, Update, "Whether traffic to volumes is encrypted.")
                 .computed(),
@@ -149,6 +157,7 @@ fn placement_configs() -> Attribute {
             required("availability_domain", Text, Update, "The availability domain's name.").ignoring_case(),
             required("subnet_id", Text, Update, "The nodes' subnet."),
             optional("capacity_reservation_id", Text, Update, "The capacity reservation to draw on.").computed(),
+            optional("host_group_id", Text, Update, "The host group in which nodes are launched."),
             optional("fault_domains", list(Text), Update, "The fault domains to use. The default is all.")
                 .computed()
                 .warn_when_omitted("To use every fault domain, set fault_domains = []."),
@@ -212,7 +221,15 @@ fn eviction_settings() -> Attribute {
     .computed()
 }
 
+pub fn cycling_limits() -> [Attribute; 2] {
+    [
+        optional("maximum_surge", Text, Update, "Extra nodes during a cycle: a count or a percentage.").computed(),
+        optional("maximum_unavailable", Text, Update, "Nodes that may be missing: a count or a percentage.").computed(),
+    ]
+}
+
 fn cycling_details() -> Attribute {
+    let [surge, unavailable] = cycling_limits();
     block(
         "node_pool_cycling_details",
         "Replacement of existing nodes when their settings change.",
@@ -220,9 +237,8 @@ fn cycling_details() -> Attribute {
             optional("is_node_cycling_enabled", Bool, Update, "Whether nodes are cycled.")
                 .computed()
                 .warn_when_omitted("To stop cycling, set is_node_cycling_enabled = false."),
-            optional("maximum_surge", Text, Update, "Extra nodes during a cycle: a count or a percentage.").computed(),
-            optional("maximum_unavailable", Text, Update, "Nodes that may be missing: a count or a percentage.")
-                .computed(),
+            surge,
+            unavailable,
             optional("cycle_modes", list(Text), Update, "`INSTANCE_REPLACE` or `BOOT_VOLUME_REPLACE`.").computed(),
         ],
     )
@@ -231,11 +247,6 @@ fn cycling_details() -> Attribute {
 }
 
 fn nodes() -> Shape {
-    let error = objects([
-        computed("code", Text, "The error's code."),
-        computed("message", Text, "The error in words."),
-        computed("status", Text, "The HTTP status behind it."),
-    ]);
     objects([
         computed("id", Text, "The compute instance's id."),
         computed("name", Text, "The node's name."),
@@ -248,7 +259,7 @@ fn nodes() -> Shape {
         computed("public_ip", Text, "The node's public address."),
         computed("state", Text, "The node's lifecycle state.").wire("lifecycleState"),
         computed("lifecycle_details", Text, "Why the node is in its state."),
-        computed("error", error, "What went wrong with the node.").single().wire("nodeError"),
+        computed("error", error_shape(), "What went wrong with the node.").single().wire("nodeError"),
         freeform_tags("Free-form tags of the node.").into_result(),
         defined_tags("Defined tags of the node.").into_result(),
     ])

@@ -2,24 +2,26 @@
 
 mod declaration;
 mod sizing;
+mod vnics;
 
+pub use declaration::{cycling_limits, pairs};
 use flotilla_engine::schema::Declaration;
-use flotilla_engine::{Change, Context, Id, Json, Object, Resource, Result, Review, Started, Value, async_trait, json};
+use flotilla_engine::{Change, Context, Id, Json, Object, Resource, Result, Review, Started, Value, async_trait};
 use sizing::Move;
 
 use crate::client::Oci;
 use crate::lifecycle_state::{self, Collection};
-use crate::tags;
+
 use crate::work_request::describe_error;
 
 pub const CNI_TYPES: &[&str] = &["FLANNEL_OVERLAY", "OCI_VCN_IP_NATIVE"];
 
 const POOLS: Collection = Collection("nodePools");
 /// An update or a delete may first spend this long draining nodes.
-const LONGEST_GRACE_MINUTES: u64 = 60;
+pub const LONGEST_GRACE_MINUTES: u64 = 60;
 const MOST_NODES_EXPLAINED: usize = 10;
 /// What an existing node takes on only by being cycled.
-const NODE_SETTINGS: [&str; 7] = [
+const NODE_SETTINGS: [&str; 10] = [
     "kubernetes_version",
     "node_shape",
     "node_shape_config",
@@ -27,6 +29,9 @@ const NODE_SETTINGS: [&str; 7] = [
     "node_metadata",
     "ssh_public_key",
     "initial_node_labels",
+    "network_launch_type",
+    "primary_vnic",
+    "secondary_vnics",
 ];
 
 pub struct NodePool;
@@ -47,27 +52,22 @@ impl Resource<Oci> for NodePool {
     }
 
     async fn finish(&self, oci: &Oci, context: &Context, pool: &Object, _: &Change<'_>) -> Result<()> {
-        let pool = POOLS.await_usable(oci, context, &pool.id).await?;
-        if lifecycle_state::state(&pool) == "NEEDS_ATTENTION" {
-            let summary = format!("The node pool {} needs attention", pool["name"]);
-            context.warn(summary, self.explain(&pool).join("\n"));
-        }
-        Ok(())
+        POOLS.at(oci, context, &pool.id).await_usable_or_warn("node pool", |pool| self.explain(pool)).await
     }
 
     async fn read(&self, oci: &Oci, context: &Context, pool: &Object) -> Result<Option<Json>> {
-        POOLS.read(oci, context, &pool.id).await
+        POOLS.at(oci, context, &pool.id).read().await
     }
 
     async fn update(&self, oci: &Oci, context: &Context, pool: &Object, change: &Change<'_>) -> Result<()> {
-        for body in update_requests(change).iter().filter(|body| **body != json!({})) {
-            tags::put(oci, context, &[POOLS.0, pool.id.as_str()], body).await?;
+        for body in update_requests(change) {
+            POOLS.at(oci, context, &pool.id).update(&body).await?;
         }
         Ok(())
     }
 
     async fn delete(&self, oci: &Oci, context: &Context, pool: &Object) -> Result<()> {
-        POOLS.delete(oci, context, pool).await
+        POOLS.at(oci, context, &pool.id).delete(pool).await
     }
 
     async fn namesakes(&self, oci: &Oci, context: &Context, values: &Value) -> Result<Vec<Id>> {
@@ -82,6 +82,12 @@ impl Resource<Oci> for NodePool {
     fn review(&self, plan: &mut Review<'_>) {
         if let Some(sizing) = Move::of(plan.prior, |path| plan.touches(path)).filter(|_| !plan.is_replacement()) {
             sizing.review(plan);
+        }
+        let is_updated = !plan.is_create() && !plan.is_replacement();
+        let cause = NODE_SETTINGS.into_iter().find(|setting| plan.touches(setting));
+        if let Some(cause) = cause.filter(|_| is_updated && is_cycling(plan.wanted)) {
+            let detail = format!("Node cycling is on and {cause} changes, so each node is drained and rebuilt.");
+            plan.warn(cause, "The pool's nodes will be cycled", detail);
         }
         let pod_network = plan.config.at("node_config_details.node_pool_pod_network_option_details");
         let has_native_settings = pod_network.at("max_pods_per_node").as_i64().is_some_and(|pods| pods > 0)
@@ -112,6 +118,10 @@ impl Resource<Oci> for NodePool {
     }
 }
 
+fn is_cycling(pool: &Value) -> bool {
+    pool.at("node_pool_cycling_details.is_node_cycling_enabled").as_bool() == Some(true)
+}
+
 /// The bodies of the PUTs that make up an update, in order.
 fn update_requests(change: &Change<'_>) -> Vec<Json> {
     const CYCLING: &str = "nodePoolCyclingDetails";
@@ -125,7 +135,7 @@ fn update_requests(change: &Change<'_>) -> Vec<Json> {
         restate("nodeShapeConfig", "node_shape_config");
     }
     // Whether the service cycles on its stored setting alone is not documented, so a change that calls for it asks.
-    let is_cycling = change.wanted.at("node_pool_cycling_details.is_node_cycling_enabled").as_bool() == Some(true);
+    let is_cycling = is_cycling(&change.wanted);
     if is_cycling && NODE_SETTINGS.iter().any(|setting| change.touches(setting)) {
         restate(CYCLING, "node_pool_cycling_details");
     }
