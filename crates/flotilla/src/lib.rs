@@ -12,3 +12,4 @@ pub mod run;
 pub mod sandbox;
 mod site;
 mod table;
+pub mod token;

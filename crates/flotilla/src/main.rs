@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
-use flotilla::{demo, discover, doctor, install, plugin, run, sandbox};
+use flotilla::{demo, discover, doctor, install, plugin, run, sandbox, token};
 
 /// Container clusters from OpenTofu or Terraform, in place of the vendors' providers.
 #[derive(Parser)]
@@ -46,6 +46,9 @@ enum Command {
     /// Say which credentials and endpoints would be used, and what is wrong; the exit code is 1 if anything is
     #[command(after_help = "Examples:\n  flotilla doctor\n  flotilla doctor oci --json")]
     Doctor(doctor::Arguments),
+    /// Print a credential for a cluster, as kubectl's exec plugin
+    #[command(subcommand, after_help = "Example:\n  flotilla token oci --cluster-id OCID")]
+    Token(token::Platform),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(flotilla completions bash)")]
     Completions { shell: clap_complete::Shell },
@@ -80,6 +83,7 @@ fn dispatch() -> Result<ExitCode> {
         Command::Sandbox(arguments) => runtime()?.block_on(sandbox::sandbox(arguments))?,
         Command::Discover(arguments) => runtime()?.block_on(discover::discover(arguments))?,
         Command::Doctor(arguments) => return runtime()?.block_on(doctor::doctor(arguments)),
+        Command::Token(platform) => runtime()?.block_on(token::token(platform))?,
         Command::Completions { shell } => {
             clap_complete::generate(shell, &mut Command::command(), "flotilla", &mut std::io::stdout())
         }

@@ -10,12 +10,12 @@ fn with_pool(arguments: &str) -> Project {
     project
 }
 
-fn refusal(status: u16, code: &str, message: &str) -> Fault {
+pub fn refusal(status: u16, code: &str, message: &str) -> Fault {
     let body = json!({"code": code, "message": message}).to_string();
     Fault::new(Effect::Reply { status, body, headers: [("opc-request-id".into(), "req-7".into())].into() })
 }
 
-fn bodies(project: &Project) -> Vec<Json> {
+pub fn bodies(project: &Project) -> Vec<Json> {
     project.take_writes().into_iter().map(|write| write.body).collect()
 }
 
@@ -150,7 +150,8 @@ fn a_new_image_asks_for_cycling_apart_from_the_change_of_placement() {
     let project = with_pool(cycling);
     project
         .configure(&oke::pool(1, cycling).replace("image.oc1.iad.test", "image.oc1.iad.new").replace("AD-1", "AD-2"))
-        .apply();
+        .apply()
+        .says("The pool's nodes will be cycled");
     let fields = |body: &Json| body.as_object().unwrap().keys().cloned().collect::<Vec<_>>().join(" ");
     assert_eq!(
         bodies(&project).iter().map(fields).collect::<Vec<_>>(),

@@ -40,22 +40,25 @@ fn expected_writes() -> Json {
                 "nodeSourceDetails": {"sourceType": "IMAGE", "imageId": "ocid1.image.oc1.iad.example2"},
             },
         ],
+        // The one change of an add-on that is sent: a request without a version unpins it.
+        "addon_unpin": [{}],
         "endpoint_add": [{"endpointConfig": {"subnetId": "ocid1.subnet.oc1.iad.a"}}],
     })
 }
 
-fn without_add_ons(hcl: &str) -> &str {
-    &hcl[..hcl.find("resource \"oci_containerengine_addon\"").unwrap()]
+/// The path of an add-on holds its cluster's id too.
+fn is_about(path: &str, id: &str) -> bool {
+    path.ends_with(id) || path.contains(&format!("{id}/actions/"))
 }
 
 #[test]
 fn each_recorded_edit_gives_the_vendors_result_or_a_better_one() {
     let mut results: serde_json::Map<_, _> = serde_json::from_str(&recording("oci", "edits/results.json")).unwrap();
-    results.retain(|name, _| !name.starts_with("addon_"));
+
     let mut project = Project::new(Cli::Tofu, Way::Wrapped);
     // These edits respell values and hold ignored tags, which is what the vendor's diff suppression is for.
     project.is_audited = false;
-    project.configure(without_add_ons(&recording("oci", "edits/before.tf"))).apply();
+    project.configure(&recording("oci", "edits/before.tf")).apply();
     let state = project.state();
     let resource =
         |name: &str| state["resources"].as_array().unwrap().iter().find(|resource| resource["name"] == name).unwrap();
@@ -66,14 +69,12 @@ fn each_recorded_edit_gives_the_vendors_result_or_a_better_one() {
 
     let after = recording("oci", "edits/after.tf");
     project
-        .configure(without_add_ons(&after))
+        .configure(&after)
         .try_plan("")
         .failed()
         .says("options.add_ons.is_kubernetes_dashboard_enabled cannot be changed");
     results.remove("dashboard").unwrap();
-    let plan = project
-        .configure(&without_add_ons(&after).replace("dashboard_enabled = true", "dashboard_enabled = false"))
-        .plan();
+    let plan = project.configure(&after.replace("dashboard_enabled = true", "dashboard_enabled = false")).plan();
     project.sandbox().take_requests();
     project.run("apply plan").succeeded();
     let writes = project.take_writes();
@@ -86,13 +87,14 @@ fn each_recorded_edit_gives_the_vendors_result_or_a_better_one() {
             assert_eq!(change["replace_paths"], result["plan"]["replace_paths"], "{name}");
         } else {
             let sent: Vec<_> =
-                writes.iter().filter(|write| write.path.contains(id(name))).map(|write| &write.body).collect();
+                writes.iter().filter(|write| is_about(&write.path, id(name))).map(|write| &write.body).collect();
             assert_eq!(json!(sent), *expected_writes().get(name).unwrap_or(&json!([])), "{name}");
         }
     }
     plan.output
         .says("Omitting initial_node_labels")
         .says("Omitting fault_domains")
+        .says("Omitting configurations")
         .says("Omitting is_node_cycling_enabled")
         .says("is emptied");
     project.assert_settled();

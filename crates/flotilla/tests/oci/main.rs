@@ -1,7 +1,12 @@
 //! Provider `oci` under the real CLIs.
 #![allow(clippy::panic, clippy::unwrap_used, reason = "the helpers of tests fail as tests do")]
 
+mod access;
+mod companions;
 mod connection;
 mod defects;
 mod edits;
+mod family;
+mod lookups;
+mod principals;
 mod vendor;

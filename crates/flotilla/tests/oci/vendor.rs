@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::family::differences;
 use flotilla_testkit::oke::{self, CLUSTER, POOL};
 use flotilla_testkit::tools::{VENDOR_OCI, recording};
 use flotilla_testkit::{Cli, Json, Project, Record, Way, json, schema_differences};
@@ -46,7 +47,7 @@ fn an_import_stores_exactly_what_the_vendor_stored() {
         vendors.write("terraform.tfstate", &recording("oci", &format!("{name}/created.tfstate")));
         for address in [CLUSTER, POOL] {
             project.run(&format!("import {address} {}", vendors.id(address))).succeeded();
-            assert_eq!(project.attributes(address), vendors.attributes(address));
+            assert_eq!(differences(&project.attributes(address), &vendors.attributes(address), ""), [""; 0]);
         }
     }
 }
@@ -101,10 +102,13 @@ fn flat_state_from_before_terraform_0_12_opens_with_an_empty_plan() {
 
 #[test]
 fn every_served_schema_holds_the_vendors() {
-    let (ours, theirs) =
-        (oke::project().schema(), serde_json::from_str::<Json>(&recording("oci", "schema.json")).unwrap());
+    let recorded: Json = recording("oci", "schema.json").parse().unwrap();
+    let (ours, theirs) = (oke::project().schema(), &recorded["provider_schemas"][VENDOR_OCI]);
+    assert!(theirs["provider"]["block"]["attributes"]["auth"].is_object());
     assert_eq!(schema_differences(&ours["provider"], &theirs["provider"]), [""; 0]);
     for kind in ["resource_schemas", "data_source_schemas"] {
+        let names = |schema: &Json| schema[kind].as_object().unwrap().keys().cloned().collect::<Vec<_>>();
+        assert_eq!(names(&ours), names(theirs));
         for (name, schema) in ours[kind].as_object().unwrap() {
             assert_eq!(schema_differences(schema, &theirs[kind][name]), [""; 0], "{name}");
         }

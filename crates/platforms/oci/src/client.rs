@@ -1,13 +1,16 @@
 //! Calls to Oracle's APIs.
 
+use std::sync::Arc;
+
 use flotilla_engine::net::{Http, Method, Repeat, Request, Response, RetryPolicy, all_pages};
 use flotilla_engine::{
-    Blocks, Cause, Cleared, Client, Context, Dialect, Error, Id, Json, OperationId, Report, Result, Settings,
-    async_trait, lower_camel_case, random_hex,
+    Blocks, Cause, Cleared, Client, Context, Dialect, Error, Json, OperationId, Report, Result, Settings, async_trait,
+    lower_camel_case, random_hex,
 };
 
-use crate::auth::Credentials;
-use crate::endpoints::{CONTAINER_ENGINE, Endpoints, IDENTITY, Service};
+use crate::auth::{Choices, Credentials, Signer};
+use crate::cluster_token::ClusterToken;
+use crate::endpoints::{CONTAINER_ENGINE, Endpoints, IDENTITY, Service, home_region};
 use crate::{retries, settings, work_request};
 
 pub struct Oci {
@@ -23,7 +26,7 @@ impl Client for Oci {
     const DIALECT: Dialect = Dialect { name: wire_name, blocks: Blocks::Whole, cleared: Cleared::Empty };
 
     fn connect(settings: &Settings<'_>, context: &Context) -> Result<Self> {
-        let credentials = Credentials::resolve(settings, context)?;
+        let credentials = Credentials::resolve(settings, &Choices::of(settings), context)?;
         let ignored_tags = settings.block["ignore_defined_tags"].items().iter().filter_map(|tag| tag.text());
         Ok(Self {
             http: Http::new(settings.environment, settings::http_options(settings)?),
@@ -36,7 +39,7 @@ impl Client for Oci {
 
     fn account(&self) -> String {
         let endpoint = self.endpoints.of(CONTAINER_ENGINE).map(|endpoint| endpoint.to_string()).unwrap_or_default();
-        format!("{endpoint} {}", self.credentials.tenancy.as_deref().unwrap_or_default())
+        format!("{endpoint} {}", self.credentials.stated_tenancy().unwrap_or_default())
     }
 
     fn retry_policy(&self) -> &RetryPolicy {
@@ -51,7 +54,7 @@ impl Client for Oci {
 
     async fn probe(&self, context: &Context) -> Result<()> {
         let domains = self.get(context, &["availabilityDomains"]).to(IDENTITY);
-        domains.query("compartmentId", self.compartment(None)?).json().await.map(drop)
+        domains.query("compartmentId", self.compartment(context, None).await?).json().await.map(drop)
     }
 
     async fn poll(&self, context: &Context, operation: &OperationId) -> Result<Report> {
@@ -92,9 +95,21 @@ impl Oci {
     }
 
     /// The compartment that the user chose, or else the tenancy's root.
-    pub fn compartment<'a>(&'a self, scope: Option<&'a str>) -> Result<&'a str> {
+    pub async fn compartment(&self, context: &Context, scope: Option<&str>) -> Result<String> {
+        if let Some(scope) = scope {
+            return Ok(scope.to_owned());
+        }
         let unknown = || Error::new("The credentials do not name a tenancy.").advise("Name a compartment.");
-        scope.or(self.credentials.tenancy.as_deref()).ok_or_else(unknown)
+        let signer = || self.credentials.with_signer(|signer| async { Ok(signer) });
+        self.retry_policy.run(context, Repeat::Harmless, signer).await?.tenancy.clone().ok_or_else(unknown)
+    }
+
+    /// A bearer token for a cluster's Kubernetes API.
+    pub async fn cluster_token(&self, context: &Context, cluster: &str) -> Result<ClusterToken> {
+        let region = home_region(cluster).unwrap_or(&self.endpoints.region.name);
+        self.retry_policy
+            .run(context, Repeat::Harmless, || ClusterToken::make(&self.credentials, region, cluster))
+            .await
     }
 
     pub fn ignores_tags(&self) -> bool {
@@ -156,17 +171,20 @@ impl<'a> Call<'a> {
 
     /// Every call may be repeated: it reads, sets absolute values, or carries a token.
     pub async fn send(&self) -> Result<Response> {
-        self.oci.retry_policy.run(self.context, Repeat::Harmless, || self.send_once()).await
+        self.oci
+            .retry_policy
+            .run(self.context, Repeat::Harmless, || self.oci.credentials.with_signer(|signer| self.send_once(signer)))
+            .await
     }
 
-    pub async fn send_once(&self) -> Result<Response> {
+    async fn send_once(&self, signer: Arc<Signer>) -> Result<Response> {
         let query: Vec<_> = self.query.iter().map(|(name, value)| (*name, value.as_str())).collect();
         let url =
             self.oci.endpoints.of(self.service)?.url(&[&[self.service.version], &self.path[..]].concat(), &query)?;
         let mut request =
             Request { method: self.method.clone(), url, headers: self.headers.clone(), body: self.body.clone() };
         request.headers.extend([("accept", "*/*".into()), ("opc-request-id", random_hex()?)]);
-        self.oci.credentials.sign(&mut request)?;
+        self.oci.credentials.sign(&signer, &mut request)?;
         let response = self.oci.http.exchange(request).await?;
         if response.is_success() { Ok(response) } else { Err(self.oci.refusal(&response)) }
     }

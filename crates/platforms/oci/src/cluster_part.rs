@@ -64,7 +64,8 @@ impl Parts {
 
     /// The live objects of every enhanced cluster in a compartment. Only those can have any that users manage.
     pub async fn all(self, oci: &Oci, context: &Context, scope: Option<&str>) -> Result<Vec<Id>> {
-        let clusters = oci.get(context, &[CLUSTERS.0]).query("compartmentId", oci.compartment(scope)?).list().await?;
+        let compartment = oci.compartment(context, scope).await?;
+        let clusters = oci.get(context, &[CLUSTERS.0]).query("compartmentId", compartment).list().await?;
         let enhanced = clusters.iter().filter(|cluster| is_live(cluster) && cluster["type"] != "BASIC_CLUSTER");
         let lists = enhanced.filter_map(|cluster| Some(self.within(oci, context, cluster["id"].as_str()?, |_| true)));
         Ok(try_join_all(lists.collect::<Vec<_>>()).await?.concat())

@@ -5,6 +5,7 @@ mod auth;
 mod client;
 mod cluster;
 mod cluster_part;
+mod cluster_token;
 mod credential_rotation;
 mod decommission;
 mod endpoints;
@@ -19,6 +20,7 @@ mod virtual_node_pool;
 mod work_request;
 mod workload_mapping;
 
+pub use cluster_token::{ClusterToken, TokenRequest};
 use flotilla_engine::{Platform, Provider};
 
 pub const PLATFORM: Platform = Platform {

@@ -128,7 +128,7 @@ impl Collection {
 
     /// The live objects in a compartment.
     pub async fn all(self, oci: &Oci, context: &Context, scope: Option<&str>) -> Result<Vec<Id>> {
-        let values = Value::from_iter([("compartment_id".to_owned(), oci.compartment(scope)?.into())]);
+        let values = Value::from_iter([("compartment_id".to_owned(), oci.compartment(context, scope).await?.into())]);
         self.matching(oci, context, &values, &[("compartmentId", "compartment_id")]).await
     }
 

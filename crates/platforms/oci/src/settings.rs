@@ -4,20 +4,21 @@ use flotilla_engine::net::{HttpOptions, Trust};
 use flotilla_engine::schema::*;
 use flotilla_engine::{Result, Setting, Settings, read_text};
 
-const AUTH_MODES: &[&str] = &[
+pub const AUTH_MODES: &[&str] = &[
     "ApiKey",
     "SecurityToken",
     "InstancePrincipal",
     "InstancePrincipalWithCerts",
     "ResourcePrincipal",
     "OKEWorkloadIdentity",
+    "WorkloadIdentityFederation",
 ];
 
 pub fn arguments() -> Vec<Attribute> {
     let with_variables = |name: &'static str, shape, description| {
         setting(name, shape, description).env([format!("TF_VAR_{name}"), format!("OCI_{}", name.to_uppercase())])
     };
-    let no_effect = "Accepted for the vendor's sake. It has no effect on Kubernetes Engine.";
+    let no_effect = "Accepted for the vendor's sake. It has no effect on the types that Flotilla serves.";
     vec![
         with_variables("auth", Text, "How to log in. The default is `ApiKey`.").check(one_of_any_case(AUTH_MODES)),
         with_variables("tenancy_ocid", Text, "The tenancy of the API key."),
@@ -28,6 +29,29 @@ pub fn arguments() -> Vec<Attribute> {
         with_variables("private_key_password", Text, "The password of an encrypted key.").sensitive(),
         with_variables("region", Text, "The region's name or short key.").kept_in_sandbox(),
         with_variables("config_file_profile", Text, "The section of `~/.oci/config` to use."),
+        with_variables("workload_identity_token_path", Text, "For federation: the file with the token to trade."),
+        with_variables("token_exchange_domain_url", Text, "For federation: the URL of the identity domain."),
+        with_variables(
+            "token_exchange_auth",
+            Text,
+            "For federation: `OAuthClientCredentials`, or `InstancePrincipal`.",
+        )
+        .check(one_of_any_case(&["OAuthClientCredentials", "InstancePrincipal"])),
+        with_variables("token_exchange_client_id", Text, "For federation: the OAuth client's id."),
+        with_variables("token_exchange_client_secret", Text, "For federation: the OAuth client's secret.").sensitive(),
+        with_variables("token_exchange_requested_token_type", Text, "For federation: the kind of token to ask for."),
+        with_variables(
+            "token_exchange_subject_token_type",
+            Text,
+            "For federation: the kind to trade. The default is `jwt`.",
+        ),
+        with_variables("token_exchange_resource_type", Text, "For federation: the type of a resource principal."),
+        with_variables("token_exchange_rpst_exp", Text, "For federation: how long a resource principal's token lasts."),
+        with_variables(
+            "token_exchange_public_key",
+            Text,
+            "Accepted for the vendor's sake. Each session has a new key.",
+        ),
         with_variables("disable_auto_retries", Bool, "Send each request once. Waits still go on.").kept_in_sandbox(),
         with_variables("retry_duration_seconds", Integer, "How long to retry on 429 and 500. Negative is no limit.")
             .kept_in_sandbox(),

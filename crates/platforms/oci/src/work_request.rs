@@ -3,12 +3,8 @@
 use flotilla_engine::net::Response;
 use flotilla_engine::schema::*;
 use flotilla_engine::{Context, Error, Id, Json, OperationId, Outcome, Report, Result};
-use jiff::{SignedDuration, Timestamp};
 
 use crate::client::Oci;
-
-/// A pool's nodes are counted only once its work request has run this long, so that quick ones cost no more calls.
-const COUNT_NODES_AFTER: SignedDuration = SignedDuration::from_secs(2);
 
 pub fn named_by(response: &Response) -> Result<OperationId> {
     response
@@ -24,22 +20,9 @@ pub async fn poll(oci: &Oci, context: &Context, id: &OperationId) -> Result<Repo
     let outcome = match request["status"].as_str().ok_or_else(|| response.garbled("has no status"))? {
         "SUCCEEDED" => Outcome::Succeeded,
         status @ ("FAILED" | "CANCELED") => Outcome::Failed(failure(oci, context, id, status, &request).await),
-        status => {
-            let nodes = node_progress(oci, context, &request).await.unwrap_or_default();
-            Outcome::Running(format!("work request {id} is {status}{nodes}"))
-        }
+        status => Outcome::Running(format!("work request {id} is {status}")),
     };
     Ok(Report { object: subject(&request), outcome })
-}
-
-async fn node_progress(oci: &Oci, context: &Context, request: &Json) -> Option<String> {
-    let accepted: Timestamp = request["timeAccepted"].as_str()?.parse().ok()?;
-    let is_growing = ["NODEPOOL_CREATE", "NODEPOOL_UPDATE"].iter().any(|kind| request["operationType"] == *kind);
-    let id =
-        subject(request).filter(|_| is_growing && Timestamp::now().duration_since(accepted) > COUNT_NODES_AFTER)?;
-    let pool = oci.get(context, &["nodePools", id.as_str()]).send_once().await.ok()?.json().ok()?;
-    let ready = pool["nodes"].as_array().into_iter().flatten().filter(|node| node["lifecycleState"] == "ACTIVE");
-    Some(format!("; {} of {} nodes are ready", ready.count(), pool["nodeConfigDetails"]["size"].as_u64()?))
 }
 
 /// The entry for the kind of object that the operation is about. A pool's request lists its cluster too.

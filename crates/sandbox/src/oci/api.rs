@@ -7,6 +7,9 @@ use crate::world::World;
 
 pub const CLUSTER: &str = "cluster";
 pub const NODE_POOL: &str = "nodepool";
+pub const VIRTUAL_NODE_POOL: &str = "virtualnodepool";
+pub const ADDON: &str = "addon";
+pub const WORKLOAD_MAPPING: &str = "workloadmapping";
 pub const WORK_REQUEST: &str = "clustersworkrequest";
 
 pub fn error(status: u16, code: &str, message: &str) -> Reply {
@@ -34,9 +37,36 @@ pub fn items(list: &Json) -> &[Json] {
     list.as_array().map_or(&[], Vec::as_slice)
 }
 
+pub fn missing() -> Reply {
+    error(404, "NotAuthorizedOrNotFound", "Authorization failed or requested resource not found.")
+}
+
 pub fn find(world: &World<'_>, kind: &str, id: &str) -> Result<Json, Reply> {
-    let missing = || error(404, "NotAuthorizedOrNotFound", "Authorization failed or requested resource not found.");
     world.get(kind, id).ok_or_else(missing)
+}
+
+/// Like [`find`], where a deleted object counts as missing.
+pub fn find_live(world: &World<'_>, kind: &str, id: &str) -> Result<Json, Reply> {
+    find(world, kind, id).and_then(|object| if is_live(&object) { Ok(object) } else { Err(missing()) })
+}
+
+pub fn is_live(object: &Json) -> bool {
+    object["lifecycleState"] != "DELETED"
+}
+
+/// A cluster that can take a new pool, add-on or mapping.
+pub fn find_usable_cluster(world: &World<'_>, id: &str) -> Result<Json, Reply> {
+    let cluster = find(world, CLUSTER, id)?;
+    match text(&cluster, "lifecycleState") {
+        "ACTIVE" | "UPDATING" => Ok(cluster),
+        "CREATING" => Err(error(409, "IncorrectState", "The cluster is CREATING.")),
+        other => Err(error(409, "Conflict", &format!("The cluster is {other}."))),
+    }
+}
+
+pub fn without(object: &Json, omitted: &[&str]) -> Json {
+    let fields = object.as_object().into_iter().flatten().filter(|(name, _)| !omitted.contains(&name.as_str()));
+    fields.map(|(name, value)| (name.clone(), value.clone())).collect()
 }
 
 fn etag(object: &Json) -> String {
@@ -51,7 +81,7 @@ pub fn with_etag(stored: &Json, shown: &Json) -> Reply {
 pub fn find_idle(world: &World<'_>, request: &Request, kind: &str, id: &str) -> Result<Json, Reply> {
     let object = find(world, kind, id)?;
     match text(&object, "lifecycleState") {
-        "DELETED" => find(world, kind, ""),
+        "DELETED" => Err(missing()),
         _ if request.header("if-match").is_some_and(|expected| expected != etag(&object)) => {
             Err(error(412, "NoEtagMatch", "The resource has changed since it was read."))
         }
@@ -80,6 +110,11 @@ pub type Fields = &'static [(&'static str, Field)];
 
 pub const FREEFORM_TAGS: (&str, Field) = ("freeformTags", Field::MapOf(&Field::Text));
 pub const DEFINED_TAGS: (&str, Field) = ("definedTags", Field::MapOf(&Field::MapOf(&Field::Text)));
+pub const SECURITY_ATTRIBUTES: (&str, Field) = (
+    "securityAttributes",
+    Field::MapOf(&Field::MapOf(&Field::Object(&[("value", Field::Text), ("mode", Field::Text)]))),
+);
+pub const PAIRS: Field = Field::ListOf(&Field::Object(&[("key!", Field::Text), ("value", Field::Text)]));
 pub const OCIDS: Field = Field::ListOf(&Field::Ocid);
 
 /// The request's body, checked against the fields of these models and with nulls left out.
@@ -161,17 +196,22 @@ pub fn required_parameter<'a>(request: &'a Request, name: &str) -> Result<&'a st
 /// A page of the objects that match the query, without the fields that a summary lacks.
 pub fn list(world: &World<'_>, request: &Request, kind: &str, omitted: &[&str]) -> Result<Reply, Reply> {
     required_parameter(request, "compartmentId")?;
-    let filters = ["compartmentId", "clusterId", "name", "lifecycleState", "status"].map(|field| {
-        (field, request.query.iter().filter(|(name, _)| name == field).map(|(_, value)| value).collect::<Vec<_>>())
-    });
     let matches = |object: &&Json| {
-        filters.iter().all(|(field, wanted)| wanted.is_empty() || wanted.iter().any(|value| object[field] == **value))
+        let subject = &object["resources"][0];
+        let facts = ["compartmentId", "clusterId", "lifecycleState", "status"].map(|field| (field, &object[field]));
+        let name = object.get("name").unwrap_or(&object["displayName"]);
+        let more = [("name", name), ("resourceId", &subject["identifier"]), ("resourceType", &subject["entityType"])];
+        facts.into_iter().chain(more).all(|(parameter, fact)| admits(request, parameter, fact))
     };
-    let summary = |object: &Json| {
-        let fields = object.as_object().into_iter().flatten().filter(|(name, _)| !omitted.contains(&name.as_str()));
-        fields.map(|(name, value)| (name.clone(), value.clone())).collect()
-    };
-    page(world, request, world.list(kind).filter(matches), summary)
+    page(world, request, world.list(kind).filter(matches), |object| without(object, omitted))
+}
+
+/// Whether the query leaves out a parameter, or gives this among its values.
+pub fn admits(request: &Request, parameter: &str, fact: &Json) -> bool {
+    let mut wanted = request.query.iter().filter(|(name, _)| name == parameter).map(|(_, value)| value).peekable();
+    // Work requests spell in lower case the resource type that a query spells in upper case.
+    wanted.peek().is_none()
+        || wanted.any(|value| *fact == **value || parameter == "resourceType" && *fact == value.to_lowercase())
 }
 
 pub fn page<T>(

@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::api::Field::{Flag, ListOf, Object, Ocid, OneOf, Text};
-use super::api::{self, CLUSTER, DEFINED_TAGS, FREEFORM_TAGS, Field, Fields, NODE_POOL, OCIDS, ensure, text};
+use super::api::{self, CLUSTER, DEFINED_TAGS, FREEFORM_TAGS, Field, Fields, OCIDS, ensure, text};
 use super::auth::USER;
 use super::catalogue;
 use super::work_requests::{self, Action, Job};
@@ -30,7 +30,8 @@ const VOLUMES: (&str, Field) = ("persistentVolumeConfig", Object(&[FREEFORM_TAGS
 const BALANCERS: (&str, Field) = ("serviceLbConfig", Object(&[FREEFORM_TAGS, DEFINED_TAGS, ("backendNsgIds", OCIDS)]));
 const OIDC: (&str, Field) = ("openIdConnectTokenAuthenticationConfig", Object(TOKEN_AUTHENTICATION));
 const DISCOVERY: (&str, Field) = ("openIdConnectDiscovery", Object(&[("isOpenIdConnectDiscoveryEnabled", Flag)]));
-const ENDPOINT: Fields = &[("subnetId!", Ocid), ("nsgIds", OCIDS), ("isPublicIpEnabled", Flag)];
+const ENDPOINT: Fields =
+    &[("subnetId!", Ocid), ("nsgIds", OCIDS), ("isPublicIpEnabled", Flag), api::SECURITY_ATTRIBUTES];
 
 const SHARED: Fields = &[
     ("type", OneOf(&["BASIC_CLUSTER", "ENHANCED_CLUSTER"])),
@@ -158,7 +159,7 @@ pub fn migrate(world: &mut World<'_>, request: &Request, id: &str) -> Result<Rep
 
 pub fn finish(world: &mut World<'_>, job: &Job) -> Result<(), String> {
     let mut cluster = world.get(CLUSTER, &job.id).unwrap_or_default();
-    let (did, done) = [("created", "Created"), ("updated", "Updated"), ("deleted", "Deleted")][job.action as usize];
+    let (did, done) = [("created", "Created"), ("updated", "Updated"), ("deleted", "Deleted")][job.action.index()];
     let history = json!({
         format!("{did}ByUserId"): USER,
         format!("{did}ByWorkRequestId"): job.work_request,
@@ -166,8 +167,10 @@ pub fn finish(world: &mut World<'_>, job: &Job) -> Result<(), String> {
     });
     api::overlay(&mut cluster, &json!({"metadata": history, "lifecycleState": "ACTIVE"}), &["metadata"]);
     if job.action == Action::Delete {
-        let pools: Vec<_> = world.list(NODE_POOL).filter(|pool| pool["clusterId"] == job.id).cloned().collect();
-        pools.into_iter().for_each(|pool| work_requests::bury(world, NODE_POOL, pool));
+        for kind in [api::NODE_POOL, api::VIRTUAL_NODE_POOL, api::ADDON, api::WORKLOAD_MAPPING] {
+            let parts: Vec<_> = world.list(kind).filter(|part| part["clusterId"] == job.id).cloned().collect();
+            parts.into_iter().for_each(|part| work_requests::bury(world, kind, part));
+        }
         work_requests::bury(world, CLUSTER, cluster);
     } else {
         api::overlay(&mut cluster, &job.changes, &["options", "endpointConfig"]);

@@ -5,12 +5,13 @@ use serde_json::{Value as Json, json};
 
 use super::api::Field::{Count, Decimal, Flag, ListOf, MapOf, Object, Ocid, OneOf, Text};
 use super::api::{
-    self, CLUSTER, DEFINED_TAGS, FREEFORM_TAGS, Fields, NODE_POOL, OCIDS, ensure, error, invalid, items, text,
+    self, CLUSTER, DEFINED_TAGS, FREEFORM_TAGS, Fields, NODE_POOL, OCIDS, PAIRS, SECURITY_ATTRIBUTES, ensure, error,
+    invalid, items, text,
 };
 use super::catalogue::{self, AVAILABILITY_DOMAINS};
 use super::clusters::CNI_TYPE;
-use super::nodes;
 use super::work_requests::{self, Action, Job};
+use super::{images, nodes};
 use crate::exchange::{Reply, Request};
 use crate::world::{Mishap, World};
 
@@ -21,6 +22,7 @@ const PLACEMENT: Fields = &[
     ("availabilityDomain!", Text),
     ("subnetId!", Ocid),
     ("capacityReservationId", Ocid),
+    ("hostGroupId", Ocid),
     ("faultDomains", ListOf(&Text)),
     ("preemptibleNodeConfig", Object(&[("preemptionAction!", Object(PREEMPTION))])),
 ];
@@ -29,6 +31,7 @@ const NODE_CONFIG: Fields = &[
     ("placementConfigs", ListOf(&Object(PLACEMENT))),
     ("nsgIds", OCIDS),
     ("kmsKeyId", Ocid),
+    ("computeClusterId", Ocid),
     ("isPvEncryptionInTransitEnabled", Flag),
     (
         "nodePoolPodNetworkOptionDetails",
@@ -36,6 +39,20 @@ const NODE_CONFIG: Fields = &[
     ),
     FREEFORM_TAGS,
     DEFINED_TAGS,
+];
+const VNIC: Fields = &[
+    ("subnetId!", Ocid),
+    ("displayName", Text),
+    ("applicationResources", ListOf(&Text)),
+    ("assignIpv6Ip", Flag),
+    ("assignPublicIp", Flag),
+    ("ipCount", Count),
+    ("ipv6AddressIpv6SubnetCidrPairDetails", ListOf(&Object(&[("ipv6Address", Text), ("ipv6SubnetCidr", Text)]))),
+    ("nsgIds", OCIDS),
+    ("skipSourceDestCheck", Flag),
+    FREEFORM_TAGS,
+    DEFINED_TAGS,
+    SECURITY_ATTRIBUTES,
 ];
 const EVICTION: Fields = &[
     ("evictionGraceDuration", Text),
@@ -61,7 +78,13 @@ const UPDATE: Fields = &[
     ),
     ("nodeMetadata", MapOf(&Text)),
     ("sshPublicKey", Text),
-    ("initialNodeLabels", ListOf(&Object(&[("key!", Text), ("value", Text)]))),
+    ("initialNodeLabels", PAIRS),
+    ("networkLaunchType", OneOf(&["PARAVIRTUALIZED", "VFIO", "E1000"])),
+    ("primaryVnic", Object(&[SECURITY_ATTRIBUTES])),
+    (
+        "secondaryVnics",
+        ListOf(&Object(&[("createVnicDetails!", Object(VNIC)), ("displayName", Text), ("nicIndex", Count)])),
+    ),
     ("quantityPerSubnet", Count),
     ("subnetIds", OCIDS),
     ("nodeConfigDetails", Object(NODE_CONFIG)),
@@ -73,12 +96,7 @@ const UPDATE: Fields = &[
 
 pub fn create(world: &mut World<'_>, request: &Request) -> Result<Reply, Reply> {
     let changes = api::body(request, &[CREATE, UPDATE])?;
-    let cluster = api::find(world, CLUSTER, text(&changes, "clusterId"))?;
-    match text(&cluster, "lifecycleState") {
-        "ACTIVE" | "UPDATING" => {}
-        "CREATING" => return Err(error(409, "IncorrectState", "The cluster is CREATING.")),
-        other => return Err(error(409, "Conflict", &format!("The cluster is {other}."))),
-    }
+    let cluster = api::find_usable_cluster(world, text(&changes, "clusterId"))?;
     let (by_subnets, config) = (changes["subnetIds"].is_array(), &changes["nodeConfigDetails"]);
     ensure(by_subnets != config.is_object(), "Exactly one of subnetIds and nodeConfigDetails is required.")?;
     let is_placed = config["size"].is_u64() && !items(&config["placementConfigs"]).is_empty();
@@ -102,6 +120,7 @@ pub fn update(world: &mut World<'_>, request: &Request, id: &str) -> Result<Repl
     let pool = api::find_idle(world, request, NODE_POOL, id)?;
     let by_subnets = changes["subnetIds"].is_array() || changes["quantityPerSubnet"].is_u64();
     let by_config = changes["nodeConfigDetails"].is_object();
+    ensure(changes["nodeConfigDetails"]["computeClusterId"].is_null(), "computeClusterId cannot be updated.")?;
     ensure(!(by_subnets && by_config), "At most one of subnetIds and nodeConfigDetails may be given.")?;
     let is_sized_by_subnets = pool["quantityPerSubnet"].as_u64().is_some_and(|quantity| quantity > 0);
     ensure(!(by_config && is_sized_by_subnets), "Set quantityPerSubnet to 0 before using nodeConfigDetails.")?;
@@ -160,8 +179,8 @@ fn apply_image(pool: &mut Json, changes: &Json) -> Result<(), Reply> {
     let source = &changes["nodeSourceDetails"];
     ensure(source["bootVolumeSizeInGBs"].as_u64().is_none_or(|size| size >= 50), "A boot volume has at least 50 GB.")?;
     let wanted = source["imageId"].as_str().or(changes["nodeImageName"].as_str());
-    let wanted = wanted.or(pool["nodeImageId"].is_null().then_some(catalogue::DEFAULT_IMAGE));
-    if let Some((id, name)) = wanted.filter(|wanted| pool["nodeImageId"] != *wanted).map(catalogue::image) {
+    let wanted = wanted.or(pool["nodeImageId"].is_null().then_some(images::DEFAULT));
+    if let Some((id, name)) = wanted.filter(|wanted| pool["nodeImageId"] != *wanted).map(images::resolve) {
         api::fill(&mut pool["nodeSourceDetails"], &json!({"sourceType": "IMAGE", "imageId": id}));
         let source = json!({"sourceType": "IMAGE", "imageId": id, "sourceName": name});
         api::overlay(pool, &json!({"nodeImageId": id, "nodeImageName": name, "nodeSource": source}), &[]);

@@ -14,6 +14,15 @@ pub enum Action {
     Create,
     Update,
     Delete,
+    /// A procedure on a cluster, whose changes are to its status and not to itself.
+    Procedure,
+}
+
+impl Action {
+    /// The position among create, update and delete.
+    pub fn index(self) -> usize {
+        [0, 1, 2, 1][self as usize]
+    }
 }
 
 /// What a work request has yet to do.
@@ -30,12 +39,29 @@ pub struct Job {
 }
 
 /// Stores the object in its passing state, and answers with the work request that will see it through.
-pub fn begin(world: &mut World<'_>, action: Action, kind: &str, mut object: Json, changes: Json) -> Reply {
+pub fn begin(world: &mut World<'_>, action: Action, kind: &str, object: Json, changes: Json) -> Reply {
+    let operation = match kind {
+        api::ADDON => format!("{}_ADDON", ["ENABLE", "UPDATE", "DISABLE"][action.index()]),
+        _ => format!("{}_{}", kind.to_uppercase(), ["CREATE", "UPDATE", "DELETE"][action.index()]),
+    };
+    begin_as(world, &operation, action, kind, object, changes)
+}
+
+/// Like [`begin`], with this `operationType`.
+pub fn begin_as(
+    world: &mut World<'_>,
+    operation: &str,
+    action: Action,
+    kind: &str,
+    mut object: Json,
+    changes: Json,
+) -> Reply {
     let (id, work_request) = (text(&object, "id").to_owned(), api::new_id(world, WORK_REQUEST));
-    let (verb, passing) = [("CREATE", "CREATING"), ("UPDATE", "UPDATING"), ("DELETE", "DELETING")][action as usize];
+    let passing = ["CREATING", "UPDATING", "DELETING"][action.index()];
     let record = json!({
         "id": work_request,
-        "operationType": format!("{}_{verb}", kind.to_uppercase()),
+        "operationType": operation,
+        "clusterId": object.get("clusterId").unwrap_or(&object["id"]),
         "status": "ACCEPTED",
         "compartmentId": object["compartmentId"],
         "resources": [{"actionType": "IN_PROGRESS", "entityType": kind, "identifier": id}],
@@ -80,7 +106,7 @@ pub fn advance(world: &mut World<'_>, event: &Json, finish: impl FnOnce(&mut Wor
         Some(_) => finish(world, &job),
     };
     // Even a failed request names the action, which the vendor's provider then mistakes for success.
-    let action_type = ["CREATED", "UPDATED", "DELETED"][job.action as usize];
+    let action_type = ["CREATED", "UPDATED", "DELETED", "CREATED"][job.action as usize];
     let resources = json!([{"actionType": action_type, "entityType": job.kind, "identifier": job.id}]);
     let status = if outcome.is_ok() { "SUCCEEDED" } else { "FAILED" };
     edit(world, &job.work_request, &json!({"status": status, "timeFinished": now, "resources": resources}));
@@ -98,6 +124,20 @@ fn edit(world: &mut World<'_>, id: &str, changes: &Json) {
         api::overlay(&mut work_request, changes, &[]);
         world.put_aside(WORK_REQUEST, id, work_request);
     }
+}
+
+/// Ends the job of an object that needs no more than its changes, and then `complete`.
+pub fn finish_plainly(world: &mut World<'_>, job: &Job, complete: impl FnOnce(&mut Json)) -> Result<(), String> {
+    let mut object = world.get(&job.kind, &job.id).unwrap_or_default();
+    if job.action == Action::Delete {
+        bury(world, &job.kind, object);
+    } else {
+        api::overlay(&mut object, &job.changes, &[]);
+        object["lifecycleState"] = "ACTIVE".into();
+        complete(&mut object);
+        world.put(&job.kind, &job.id, object);
+    }
+    Ok(())
 }
 
 /// Keeps a deleted object readable, as `DELETED`.

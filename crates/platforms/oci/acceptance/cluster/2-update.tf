@@ -12,6 +12,10 @@ resource "oci_containerengine_cluster" "it" {
     cni_type = "OCI_VCN_IP_NATIVE"
   }
   endpoint_config {
+    security_attributes = {
+      "oracle-zpr.tier.value" = "api"
+      "oracle-zpr.tier.mode"  = "enforce"
+    }
     subnet_id            = "ocid1.subnet.oc1.iad.api"
     is_public_ip_enabled = true
   }

@@ -1,14 +1,47 @@
 resource "oci_containerengine_node_pool" "it" {
-  cluster_id         = oci_containerengine_cluster.base.id
-  compartment_id     = "ocid1.compartment.oc1..test"
-  name               = "second"
-  kubernetes_version = "v1.33.1"
-  node_shape         = "VM.Standard.E5.Flex"
-  node_metadata      = { role = "second" }
-  ssh_public_key     = "ssh-ed25519 second"
-  freeform_tags      = { stage = "second" }
-  defined_tags       = { "Ops.Stage" = "second" }
+  cluster_id          = oci_containerengine_cluster.base.id
+  compartment_id      = "ocid1.compartment.oc1..test"
+  name                = "second"
+  kubernetes_version  = "v1.33.1"
+  node_shape          = "VM.Standard.E5.Flex"
+  node_metadata       = { role = "second" }
+  network_launch_type = "VFIO"
+  ssh_public_key      = "ssh-ed25519 second"
+  freeform_tags       = { stage = "second" }
+  defined_tags        = { "Ops.Stage" = "second" }
 
+  primary_vnic {
+    security_attributes = {
+      "oracle-zpr.tier.value" = "nodes"
+      "oracle-zpr.tier.mode"  = "enforce"
+    }
+  }
+  secondary_vnics {
+    display_name = "pods"
+    nic_index    = 1
+
+    create_vnic_details {
+      subnet_id              = "ocid1.subnet.oc1.iad.pods"
+      display_name           = "pods"
+      application_resources  = ["storage"]
+      assign_ipv6ip          = true
+      assign_public_ip       = true
+      ip_count               = 16
+      nsg_ids                = ["ocid1.networksecuritygroup.oc1.iad.pods"]
+      skip_source_dest_check = true
+      freeform_tags          = { stage = "second" }
+      defined_tags           = { "Ops.Stage" = "second" }
+      security_attributes = {
+        "oracle-zpr.tier.value" = "pods"
+        "oracle-zpr.tier.mode"  = "enforce"
+      }
+
+      ipv6address_ipv6subnet_cidr_pair_details {
+        ipv6address     = "2001:db8::10"
+        ipv6subnet_cidr = "2001:db8::/64"
+      }
+    }
+  }
   node_shape_config {
     ocpus         = 3
     memory_in_gbs = 24.1
@@ -44,6 +77,7 @@ resource "oci_containerengine_node_pool" "it" {
     placement_configs {
       availability_domain     = "Exmp:US-ASHBURN-AD-2"
       subnet_id               = "ocid1.subnet.oc1.iad.second"
+      host_group_id           = "ocid1.computehostgroup.oc1.iad.second"
       capacity_reservation_id = "ocid1.capacityreservation.oc1.iad.test"
       fault_domains           = ["FAULT-DOMAIN-2"]
     }

@@ -22,7 +22,8 @@ resource "oci_containerengine_node_pool" "it" {
     value = "first"
   }
   node_config_details {
-    size = 2
+    compute_cluster_id = "ocid1.computecluster.oc1.iad.third"
+    size               = 2
 
     placement_configs {
       availability_domain = "Exmp:US-ASHBURN-AD-1"

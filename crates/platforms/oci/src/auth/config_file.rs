@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use flotilla_engine::{Environment, Error, Profiles, Result, Setting, Settings, read_text};
+use flotilla_engine::{Environment, Error, Profiles, Result, Setting, read_text};
+
+use super::Choices;
 
 const DEFAULT: &str = "DEFAULT";
 
@@ -14,15 +16,18 @@ pub struct ConfigFile {
 }
 
 impl ConfigFile {
-    pub fn open(settings: &Settings<'_>) -> Result<Self> {
-        let (environment, named) = (settings.environment, settings.get("config_file_profile"));
+    pub fn open(environment: &Environment, choices: &Choices) -> Result<Self> {
+        let named = choices.profile.clone();
         let home_override =
             environment.variable("TF_HOME_OVERRIDE").map(|home| environment.path(home).join(".oci/config"));
-        let places = [
-            home_override.filter(|_| named.is_some()).or_else(|| environment.in_home(".oci/config")),
-            environment.variable("OCI_CONFIG_FILE").map(|path| environment.path(path)),
-            environment.in_home(".oraclebmc/config"),
-        ];
+        let chosen = choices.file.as_ref().map(|path| [Some(environment.path(&path.value)), None, None]);
+        let places = chosen.unwrap_or_else(|| {
+            [
+                home_override.filter(|_| named.is_some()).or_else(|| environment.in_home(".oci/config")),
+                environment.variable("OCI_CONFIG_FILE").map(|path| environment.path(path)),
+                environment.in_home(".oraclebmc/config"),
+            ]
+        });
         let found = places.iter().flatten().find(|path| path.exists()).cloned().ok_or_else(|| {
             let tried: Vec<_> = places[..2].iter().flatten().map(|path| path.display().to_string()).collect();
             Error::new(format!("There is no OCI configuration file (tried: {}).", tried.join(", ")))

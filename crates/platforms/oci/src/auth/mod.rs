@@ -1,38 +1,62 @@
 //! Finding the key that signs requests, and the key id that goes with it.
 
 mod config_file;
+mod exchange;
+mod federation;
+mod instance;
+mod pod;
+mod principal;
 mod private_key;
+mod resource;
 mod signing;
 #[cfg(test)]
 mod tests;
+mod user;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use config_file::ConfigFile;
 use flotilla_engine::net::Request;
 use flotilla_engine::{Context, Error, Result, Secret, Setting, Settings, read_text};
+use principal::Principal;
 use private_key::PrivateKey;
+pub use signing::Signer;
+use user::User;
 
-use crate::settings::{switch, variable};
+use crate::settings::{AUTH_MODES, switch, variable};
+
+/// What picks among the ways to log in: the provider block, or the options of a command.
+pub struct Choices {
+    pub mode: Option<Setting>,
+    pub profile: Option<Setting>,
+    pub region: Option<Setting>,
+    /// A configuration file in place of the usual ones.
+    pub file: Option<Setting>,
+}
+
+impl Choices {
+    pub fn of(settings: &Settings<'_>) -> Self {
+        let [mode, profile, region] = ["auth", "config_file_profile", "region"].map(|name| settings.get(name));
+        Self { mode, profile, region, file: None }
+    }
+}
 
 pub struct Credentials {
-    key: PrivateKey,
-    key_source: String,
     identity: Identity,
     /// A delegation token, which is sent and signed beside the signature.
     on_behalf_of: Option<Token>,
-    pub tenancy: Option<String>,
     pub region: Setting,
 }
 
 enum Identity {
-    ApiKey { tenancy: Setting, user: Setting, fingerprint: Setting },
-    Session(Token),
+    User(Box<User>),
+    Principal(Box<Principal>),
 }
 
 enum Token {
     Given(Secret),
-    /// Read for every request, since the vendor's CLI renews the file in place.
+    /// Read each time that it is needed, since whoever wrote the file renews it in place.
     File(PathBuf),
 }
 
@@ -41,7 +65,7 @@ impl Token {
         match self {
             Self::Given(token) => Ok(token.clone()),
             Self::File(path) => match read_text(path)?.trim() {
-                "" => Err(Error::new(format!("The token file {} is empty.", path.display()))),
+                "" => Err(Error::new(format!("The file {} is empty.", path.display()))),
                 token => Ok(Secret::new(token)),
             },
         }
@@ -49,147 +73,72 @@ impl Token {
 }
 
 impl Credentials {
-    pub fn resolve(settings: &Settings<'_>, context: &Context) -> Result<Self> {
-        let file = ConfigFile::open(settings)?;
-        let mode = settings.get("auth").unwrap_or_else(|| Setting::new("ApiKey", "the default"));
-        let (identity, (key, key_source)) = match mode.value.to_ascii_lowercase().as_str() {
-            "apikey" => (api_identity(settings, &file, context)?, api_key(settings, &file)?),
-            "securitytoken" => (session(&file, file.require("security_token_file")?)?, profile_key(settings, &file)?),
-            _ => {
-                let advice = "Use ApiKey or SecurityToken, or the vendor's provider.";
-                return Err(
-                    Error::new(format!("Flotilla cannot log in with {:?}, set by {mode}.", mode.value)).advise(advice)
-                );
+    pub fn resolve(settings: &Settings<'_>, choices: &Choices, context: &Context) -> Result<Self> {
+        let file = ConfigFile::open(settings.environment, choices)?;
+        let mode = choices.mode.clone().unwrap_or_else(|| Setting::new("ApiKey", "the default"));
+        // Oracle's CLI spells the same names with underscores.
+        let name = mode.value.to_ascii_lowercase().replace('_', "");
+        let is_given_a_region = ["resourceprincipal", "okeworkloadidentity"].contains(&name.as_str());
+        let of_principal = settings.first_variable(&["OCI_RESOURCE_PRINCIPAL_REGION"]).filter(|_| is_given_a_region);
+        let region = choices.region.clone().or(of_principal).map_or_else(|| file.require("region"), Ok);
+        let region =
+            region.map_err(|error| error.advise("Set region in the provider block, in OCI_REGION or in the profile."));
+
+        let user = |user| Identity::User(Box::new(user));
+        let principal = |issuer| Identity::Principal(Box::new(Principal::new(issuer, &mode)));
+        let identity = match name.as_str() {
+            "apikey" => user(User::with_api_key(settings, &file, context)?),
+            "securitytoken" => user(User::with_session(settings, &file)?),
+            "instanceprincipal" => principal(Box::new(instance::Instance::with_metadata(settings)?)),
+            "instanceprincipalwithcerts" => {
+                principal(Box::new(instance::Instance::with_files(settings, region.clone()?)?))
             }
+            "resourceprincipal" => principal(Box::new(resource::Resource::new(settings)?)),
+            "okeworkloadidentity" => principal(Box::new(pod::Pod::new(settings)?)),
+            "workloadidentityfederation" => principal(Box::new(federation::Federation::new(settings)?)),
+            _ => return Err(mode.invalid(&format!("be one of {}", AUTH_MODES.join(", ")))),
         };
-        let region = settings.get("region").map_or_else(|| file.require("region"), Ok);
-        let region = region
-            .map_err(|error| error.advise("Set region in the provider block, in OCI_REGION or in the profile."))?;
-        let tenancy = match &identity {
-            Identity::ApiKey { tenancy, .. } => Some(tenancy.value.clone()),
-            Identity::Session(_) => file.get("tenancy").map(|tenancy| tenancy.value),
-        };
-        Ok(Self { key, key_source, identity, on_behalf_of: delegation(settings)?, tenancy, region })
+        Ok(Self { identity, on_behalf_of: delegation(settings)?, region: region? })
     }
 
-    /// Adds the date and the signature.
-    pub fn sign(&self, request: &mut Request) -> Result<()> {
-        let key_id = match &self.identity {
-            Identity::ApiKey { tenancy, user, fingerprint } => {
-                format!("{}/{}/{}", tenancy.value, user.value, fingerprint.value)
-            }
-            Identity::Session(token) => format!("ST${}", token.read()?.expose()),
-        };
-        let on_behalf_of = self.on_behalf_of.as_ref().map(Token::read).transpose()?;
-        signing::sign(request, &self.key, &key_id, on_behalf_of.as_ref())
+    /// Runs a request with the current key. A principal logs in first if it must, and again if it gets a 401.
+    pub async fn with_signer<T, F>(&self, request: impl Fn(Arc<Signer>) -> F) -> Result<T>
+    where
+        F: Future<Output = Result<T>>,
+    {
+        match &self.identity {
+            Identity::User(user) => request(Arc::new(user.signer()?)).await,
+            Identity::Principal(principal) => principal.with_signer(request).await,
+        }
+    }
+
+    pub fn sign(&self, signer: &Signer, request: &mut Request) -> Result<()> {
+        signer.sign(request, self.on_behalf_of.as_ref().map(Token::read).transpose()?.as_ref())
+    }
+
+    /// The tenancy, where it is known without logging in.
+    pub fn stated_tenancy(&self) -> Option<&str> {
+        match &self.identity {
+            Identity::User(user) => user.tenancy.as_deref(),
+            Identity::Principal(_) => None,
+        }
     }
 
     pub fn sources(&self) -> Vec<(&'static str, String)> {
-        let mut sources = match &self.identity {
-            Identity::ApiKey { tenancy, user, fingerprint } => {
-                vec![
-                    ("tenancy", tenancy.to_string()),
-                    ("user", user.to_string()),
-                    ("fingerprint", fingerprint.to_string()),
-                ]
-            }
-            Identity::Session(_) => vec![("session token", "security_token_file in the profile".to_owned())],
+        let sources = match &self.identity {
+            Identity::User(user) => user.sources(),
+            Identity::Principal(principal) => principal.sources(),
         };
-        sources.extend([("private key", self.key_source.clone()), ("region", self.region.to_string())]);
-        sources
+        [sources, vec![("region", self.region.to_string())]].concat()
     }
 
     /// What to check when the platform does not accept the signature.
     pub fn advice(&self) -> String {
         match &self.identity {
-            Identity::ApiKey { tenancy, user, fingerprint } => {
-                let sources = format!(
-                    "The tenancy came from {tenancy}, the user from {user}, the fingerprint from {fingerprint}, and the key from {}.",
-                    self.key_source
-                );
-                match self.key.fingerprint().filter(|actual| !actual.eq_ignore_ascii_case(&fingerprint.value)) {
-                    Some(actual) => format!("{sources} They do not match: the key's fingerprint is {actual}."),
-                    None => {
-                        format!("{sources} Check that the user has this key, and that this machine's clock is right.")
-                    }
-                }
-            }
-            Identity::Session(_) => {
-                format!(
-                    "The session token may have expired: run `oci session authenticate`. The key came from {}.",
-                    self.key_source
-                )
-            }
+            Identity::User(user) => user.advice(),
+            Identity::Principal(principal) => principal.advice(),
         }
     }
-}
-
-/// The three parts of a key id come from one place together: the block with its variables, or else the profile.
-fn api_identity(settings: &Settings<'_>, file: &ConfigFile, context: &Context) -> Result<Identity> {
-    const ARGUMENTS: [&str; 3] = ["tenancy_ocid", "user_ocid", "fingerprint"];
-    let given =
-        ARGUMENTS.map(|name| settings.get(name).map(|setting| Setting::new(setting.value.trim(), setting.source)));
-    if let [Some(tenancy), Some(user), Some(fingerprint)] = given {
-        return Ok(Identity::ApiKey { tenancy, user, fingerprint });
-    }
-    if let (None, Some(token_file)) = (file.own("user"), file.own("security_token_file")) {
-        return session(file, token_file);
-    }
-    let missing: Vec<_> =
-        ARGUMENTS.iter().zip(&given).filter(|(_, given)| given.is_none()).map(|(name, _)| *name).collect();
-    let advice =
-        format!("Complete the profile, or set {} in the provider block or the environment.", missing.join(", "));
-    let from_profile = || {
-        Ok((
-            file.require("tenancy")?,
-            file.require_with("user", "fingerprint")?,
-            file.require_with("fingerprint", "user")?,
-        ))
-    };
-    let (tenancy, user, fingerprint) = from_profile().map_err(|error: Error| error.advise(advice))?;
-    for (given, used) in given.iter().zip([&tenancy, &user, &fingerprint]) {
-        if let Some(given) = given.as_ref().filter(|given| given.value != used.value) {
-            let detail =
-                format!("It counts only together with {}. Requests use {used}, which differs.", missing.join(" and "));
-            context.warn(format!("The value of {given} is not used to log in"), detail);
-        }
-    }
-    Ok(Identity::ApiKey { tenancy, user, fingerprint })
-}
-
-fn session(file: &ConfigFile, token_file: Setting) -> Result<Identity> {
-    let token = Token::File(file.path_in(&token_file));
-    token.read().map_err(|error| error.advise(format!("Run `oci session authenticate`, or correct {token_file}.")))?;
-    Ok(Identity::Session(token))
-}
-
-/// A key that is named but unusable is an error. Falling through would sign with somebody else's.
-fn api_key(settings: &Settings<'_>, file: &ConfigFile) -> Result<(PrivateKey, String)> {
-    let password = settings.get("private_key_password");
-    if let Some(text) = settings.get("private_key") {
-        let pem = Setting::new(text.secret().expose().replace("\\n", "\n"), &text.source);
-        return Ok((PrivateKey::parse(&pem, password.as_ref())?, text.source));
-    }
-    match settings.get("private_key_path") {
-        Some(path) => key_in_file(file, &path, password),
-        None => profile_key(settings, file).map_err(|error| match error.advice() {
-            Some(_) => error,
-            None => error.advise("Set private_key or private_key_path, or key_file in the profile."),
-        }),
-    }
-}
-
-fn profile_key(settings: &Settings<'_>, file: &ConfigFile) -> Result<(PrivateKey, String)> {
-    let password =
-        file.get("pass_phrase").or_else(|| file.get("passphrase")).or_else(|| settings.get("private_key_password"));
-    key_in_file(file, &file.require("key_file")?, password)
-}
-
-fn key_in_file(file: &ConfigFile, path: &Setting, password: Option<Setting>) -> Result<(PrivateKey, String)> {
-    let location = file.path_in(path);
-    let text = read_text(&location).map_err(|error| error.advise(format!("Correct {path}.")))?;
-    let pem = Setting::new(text, format!("{} (named by {path})", location.display()));
-    Ok((PrivateKey::parse(&pem, password.as_ref())?, pem.source))
 }
 
 fn delegation(settings: &Settings<'_>) -> Result<Option<Token>> {

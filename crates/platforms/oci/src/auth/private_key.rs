@@ -2,6 +2,7 @@
 
 use aws_lc_rs::encoding::AsDer;
 use aws_lc_rs::rand::SystemRandom;
+use aws_lc_rs::rsa::KeySize;
 use aws_lc_rs::signature::{KeyPair, RSA_PKCS1_SHA256, RsaKeyPair};
 use cbc::cipher::block_padding::Pkcs7;
 use cbc::cipher::{BlockCipherDecrypt, BlockModeDecrypt, KeyInit, KeyIvInit};
@@ -43,6 +44,17 @@ impl PrivateKey {
             .ok_or_else(|| unusable("cannot be decrypted").advise(format!("Correct {password}.")))
     }
 
+    /// A key for one session.
+    pub fn generate() -> Result<Self> {
+        RsaKeyPair::generate(KeySize::Rsa2048).map(Self).map_err(|_| Error::new("A session key could not be made."))
+    }
+
+    /// The public half in DER, with its algorithm.
+    pub fn public_half(&self) -> Result<Vec<u8>> {
+        let der = self.0.public_key().as_der().map_err(|_| Error::new("The public key could not be written."))?;
+        Ok(der.as_ref().to_vec())
+    }
+
     pub fn sign(&self, message: &[u8]) -> Result<Vec<u8>> {
         let mut signature = vec![0; self.0.public_modulus_len()];
         let signed = self.0.sign(&RSA_PKCS1_SHA256, &SystemRandom::new(), message, &mut signature);
@@ -51,9 +63,12 @@ impl PrivateKey {
 
     /// As the console shows it.
     pub fn fingerprint(&self) -> Option<String> {
-        let digest = Md5::digest(self.0.public_key().as_der().ok()?.as_ref());
-        Some(digest.iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(":"))
+        Some(with_colons(&Md5::digest(self.public_half().ok()?)))
     }
+}
+
+pub fn with_colons(digest: &[u8]) -> String {
+    digest.iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(":")
 }
 
 /// OpenSSL's traditional encryption, which Oracle's own instructions produce and no maintained crate reads.

@@ -1,5 +1,6 @@
 //! Oracle's HTTP signatures.
 
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use aws_lc_rs::digest::{SHA256, digest};
@@ -12,17 +13,39 @@ use super::PrivateKey;
 
 const TARGET: &str = "(request-target)";
 
-pub fn sign(request: &mut Request, key: &PrivateKey, key_id: &str, on_behalf_of: Option<&Secret>) -> Result<()> {
-    let fields = signed_fields(request, httpdate::fmt_http_date(SystemTime::now()), on_behalf_of);
-    let signature = STANDARD.encode(key.sign(signing_string(&fields).as_bytes())?);
-    let names = fields.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(" ");
-    let authorization = format!(
-        r#"Signature version="1",headers="{names}",keyId="{key_id}",algorithm="rsa-sha256",signature="{signature}""#
-    );
-    // The HTTP library writes the host itself, in the form that its protocol version needs.
-    request.headers.extend(fields.into_iter().filter(|(name, _)| ![TARGET, "host"].contains(name)));
-    request.headers.push(("authorization", authorization));
-    Ok(())
+/// A key, with the id under which the platform knows it.
+pub struct Signer {
+    key: Arc<PrivateKey>,
+    key_id: String,
+    pub tenancy: Option<String>,
+    covers_host: bool,
+}
+
+impl Signer {
+    pub fn new(key: Arc<PrivateKey>, key_id: String, tenancy: Option<String>) -> Self {
+        Self { key, key_id, tenancy, covers_host: true }
+    }
+
+    /// For the federation service, whose signatures leave the host out.
+    pub fn without_host(self) -> Self {
+        Self { covers_host: false, ..self }
+    }
+
+    /// Adds the date and the signature. A body is JSON unless the request says otherwise.
+    pub fn sign(&self, request: &mut Request, on_behalf_of: Option<&Secret>) -> Result<()> {
+        let mut fields = signed_fields(request, httpdate::fmt_http_date(SystemTime::now()), on_behalf_of);
+        fields.retain(|(name, _)| self.covers_host || *name != "host");
+        let signature = STANDARD.encode(self.key.sign(signing_string(&fields).as_bytes())?);
+        let (names, key_id) = (fields.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(" "), &self.key_id);
+        let authorization = format!(
+            r#"Signature version="1",headers="{names}",keyId="{key_id}",algorithm="rsa-sha256",signature="{signature}""#
+        );
+        request.headers.retain(|(name, _)| *name != "content-type");
+        // The HTTP library writes the host itself, in the form that its protocol version needs.
+        request.headers.extend(fields.into_iter().filter(|(name, _)| ![TARGET, "host"].contains(name)));
+        request.headers.push(("authorization", authorization));
+        Ok(())
+    }
 }
 
 fn signed_fields(request: &Request, date: String, on_behalf_of: Option<&Secret>) -> Vec<(&'static str, String)> {
@@ -31,9 +54,10 @@ fn signed_fields(request: &Request, date: String, on_behalf_of: Option<&Secret>)
     let mut fields = vec![("date", date), (TARGET, target), ("host", request.url.authority().to_owned())];
     fields.extend(on_behalf_of.map(|token| ("opc-obo-token", token.expose().to_owned())));
     if matches!(request.method, Method::POST | Method::PUT | Method::PATCH) {
+        let stated = request.headers.iter().find(|(name, _)| *name == "content-type");
         fields.extend([
             ("content-length", request.body.len().to_string()),
-            ("content-type", "application/json".to_owned()),
+            ("content-type", stated.map_or("application/json", |(_, value)| value).to_owned()),
             ("x-content-sha256", STANDARD.encode(digest(&SHA256, &request.body))),
         ]);
     }

@@ -3,7 +3,7 @@ use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use flotilla_engine::{Json, json};
+use flotilla_engine::{Cause, Json, json};
 
 use super::*;
 use crate::settings::testing::with_settings;
@@ -26,11 +26,12 @@ fn openssl(arguments: &str, input: &str) -> String {
 /// The key id that a request would carry, or the error.
 fn key_id(block: Json, variables: &[(&str, &str)], config: &str) -> Result<String, String> {
     with_settings(block, variables, &[(".oci/config", config), ("key.pem", &KEY), ("token", "session\n")], |settings| {
-        let credentials =
-            Credentials::resolve(settings, &Context::detached(Duration::ZERO)).map_err(|error| error.to_string())?;
+        let credentials = Credentials::resolve(settings, &Choices::of(settings), &Context::detached(Duration::ZERO))
+            .map_err(|error| error.to_string())?;
         let url = "http://127.0.0.1/".parse().unwrap();
         let mut request = Request { method: Default::default(), url, headers: Vec::new(), body: Vec::new() };
-        credentials.sign(&mut request).unwrap();
+        let Identity::User(user) = &credentials.identity else { return Ok("a principal".into()) };
+        user.signer().unwrap().sign(&mut request, None).unwrap();
         Ok(request.headers.pop().unwrap().1.split('"').nth(5).unwrap().to_owned())
     })
 }
@@ -98,4 +99,29 @@ fn a_key_in_the_block_may_spell_its_newlines() {
         key_id(json!({"private_key": KEY.replace('\n', "\\n"), "private_key_path": "missing"}), &[], CONFIG).unwrap(),
         "t/u/f"
     );
+}
+
+#[test]
+fn a_principal_needs_no_profile_and_says_what_it_lacks() {
+    let with = |auth: &str, variables| key_id(json!({"auth": auth, "region": "iad"}), variables, "");
+    assert_eq!(with("instanceprincipal", &[]).unwrap(), "a principal");
+    assert!(with("ResourcePrincipal", &[]).unwrap_err().contains("OCI_RESOURCE_PRINCIPAL_VERSION"));
+    assert!(with("OKEWorkloadIdentity", &[]).unwrap_err().contains("KUBERNETES_SERVICE_HOST"));
+    assert!(with("WorkloadIdentityFederation", &[]).unwrap_err().contains("token_exchange_domain_url"));
+}
+
+#[test]
+fn only_a_login_that_the_vendor_has_is_left_to_the_vendor() {
+    for (auth, version, cause) in [
+        ("ResourcePrincipal", "1.1", Cause::Unsupported),
+        ("ResourcePrincipal", "3.0", Cause::Unsupported),
+        ("ResourcePrincipal", "9", Cause::Final),
+        ("Password", "2.2", Cause::Final),
+    ] {
+        let variables = [("OCI_AUTH", auth), ("OCI_RESOURCE_PRINCIPAL_VERSION", version)];
+        let error = with_settings(json!({"region": "iad"}), &variables, &[], |settings| {
+            Credentials::resolve(settings, &Choices::of(settings), &Context::detached(Duration::ZERO)).err()
+        });
+        assert_eq!(error.unwrap().cause(), cause, "{auth} {version}");
+    }
 }

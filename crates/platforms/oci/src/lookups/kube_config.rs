@@ -1,8 +1,10 @@
-//! `oci_containerengine_cluster_kube_config`.
+//! `oci_containerengine_cluster_kube_config`, and the ephemeral `oci_containerengine_cluster_auth`.
 
 use flotilla_engine::net::Method;
 use flotilla_engine::schema::*;
-use flotilla_engine::{Context, Json, Lookup, Query, Result, Value, async_trait, json, lower_camel_case};
+use flotilla_engine::{
+    ClusterAccess, Context, Json, Lookup, Proof, Query, Result, Value, async_trait, json, lower_camel_case,
+};
 
 use super::source::{advise_if_missing, argument, cluster_id, id_of, text};
 use crate::client::Oci;
@@ -11,14 +13,14 @@ use crate::cluster::CLUSTERS;
 pub struct KubeConfig;
 
 /// The arguments that say which cluster is meant, and which of its addresses.
-pub fn arguments() -> Vec<Attribute> {
+fn arguments() -> Vec<Attribute> {
     const ENDPOINTS: &[&str] = &["PUBLIC_ENDPOINT", "PRIVATE_ENDPOINT", "VCN_HOSTNAME", "LEGACY_KUBERNETES"];
     let description = "`PUBLIC_ENDPOINT`, `PRIVATE_ENDPOINT`, `VCN_HOSTNAME` or `LEGACY_KUBERNETES`.";
     vec![cluster_id(), argument("endpoint", description).check(one_of_any_case(ENDPOINTS).as_warning())]
 }
 
 /// The kubeconfig as the service writes it. It holds no credential, only the command that makes one.
-pub async fn fetch(oci: &Oci, context: &Context, arguments: &Value) -> Result<String> {
+async fn fetch(oci: &Oci, context: &Context, arguments: &Value) -> Result<String> {
     let given = ["endpoint", "expiration", "token_version"].into_iter().filter_map(|name| match &arguments[name] {
         Value::Number(_) => Some((lower_camel_case(name), arguments[name].to_json())),
         other => Some((lower_camel_case(name), other.text()?.to_uppercase().into())),
@@ -47,5 +49,26 @@ impl Lookup<Oci> for KubeConfig {
 
     async fn read(&self, oci: &Oci, context: &Context, query: &Query<'_>) -> Result<Value> {
         query.answer(&id_of(query), &json!({"content": fetch(oci, context, &query.arguments).await?}))
+    }
+}
+
+pub struct ClusterAuth;
+
+#[async_trait]
+impl Lookup<Oci> for ClusterAuth {
+    fn declare(&self) -> Declaration {
+        let expiry = text("expiration", "When the token stops being fit for use, four minutes after it was made.");
+        let attributes = [arguments(), ClusterAccess::attributes(&[Proof::Token]), vec![expiry]].concat();
+        let description =
+            "Access to a cluster for the `kubernetes` and `helm` providers, which no state or plan holds.";
+        Declaration::ephemeral("oci_containerengine_cluster_auth", "access to the cluster", description, attributes)
+            .labelled_by("cluster_id")
+    }
+
+    async fn read(&self, oci: &Oci, context: &Context, query: &Query<'_>) -> Result<Value> {
+        let access = ClusterAccess::from_kubeconfig(&fetch(oci, context, &query.arguments).await?)?;
+        let made = oci.cluster_token(context, query.arguments["cluster_id"].as_str().unwrap_or_default()).await?;
+        let access = ClusterAccess { token: Some(made.token), ..access };
+        query.answer("", &access.reply(json!({"expiration": made.expiry})))
     }
 }

@@ -1,4 +1,4 @@
-//! Data sources. Nearly all are one GET, which [`Source`] describes.
+//! Data sources and the ephemeral resource. Nearly all are one GET, which [`Source`] describes.
 
 mod compute;
 mod filter;
@@ -22,4 +22,5 @@ pub fn add_to(provider: Provider<Oci>) -> Provider<Oci> {
         .fold(provider, Provider::data_source)
         .data_source(identity::AvailabilityDomain)
         .data_source(kube_config::KubeConfig)
+        .ephemeral_resource(kube_config::ClusterAuth)
 }

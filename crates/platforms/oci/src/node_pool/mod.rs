@@ -103,6 +103,17 @@ impl Resource<Oci> for NodePool {
         }
     }
 
+    fn ready_nodes(&self, pool: &Json) -> Option<i64> {
+        pool["nodes"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter(|node| node["lifecycleState"] == "ACTIVE")
+            .count()
+            .try_into()
+            .ok()
+    }
+
     fn explain(&self, pool: &Json) -> Vec<String> {
         let nodes = pool["nodes"].as_array().into_iter().flatten();
         let failed = nodes.filter(|node| node["nodeError"].is_object()).map(|node| {

@@ -1,0 +1,10 @@
+resource "oci_containerengine_addon" "it" {
+  cluster_id                       = oci_containerengine_cluster.base.id
+  addon_name                       = "CertManager"
+  remove_addon_resources_on_delete = true
+
+  configurations {
+    key   = "numOfReplicas"
+    value = "1"
+  }
+}

@@ -1,0 +1,15 @@
+resource "oci_containerengine_addon" "it" {
+  cluster_id                       = oci_containerengine_cluster.base.id
+  addon_name                       = "CertManager"
+  remove_addon_resources_on_delete = true
+  version                          = "v1.16.0"
+
+  configurations {
+    key   = "nodeSelectors"
+    value = "{}"
+  }
+  configurations {
+    key   = "numOfReplicas"
+    value = "2"
+  }
+}

@@ -1,0 +1,7 @@
+resource "oci_containerengine_cluster_workload_mapping" "it" {
+  cluster_id            = oci_containerengine_cluster.base.id
+  namespace             = "apps"
+  mapped_compartment_id = "ocid1.compartment.oc1..second"
+  freeform_tags         = { stage = "second" }
+  defined_tags          = { "Ops.Stage" = "second" }
+}
