@@ -2,7 +2,7 @@
 
 use flotilla_testkit::oke::{self, CLUSTER};
 use flotilla_testkit::tools::recording;
-use flotilla_testkit::{Effect, Fault, Project, json};
+use flotilla_testkit::{Cli, Effect, Fault, Project, Way, json};
 
 use crate::defects::bodies;
 
@@ -73,7 +73,7 @@ fn a_finalized_decommission_is_neither_repeated_nor_rolled_back() {
 
 #[test]
 fn a_virtual_pool_sends_what_changed_and_warns_before_it_cycles() {
-    let project = Project::new(flotilla_testkit::Cli::Tofu, flotilla_testkit::Way::Wrapped);
+    let project = Project::new(Cli::Tofu, Way::Wrapped);
     let cycling = "virtual_node_pool_cycling_details { is_virtual_node_cycling_enabled = true }\ntaints {";
     let before = recording("oci", "companions/create.tf").replace("taints {", cycling);
     project.configure(&before).apply();
@@ -86,4 +86,14 @@ fn a_virtual_pool_sends_what_changed_and_warns_before_it_cycles() {
         "virtualNodePoolCyclingDetails": {"isVirtualNodeCyclingEnabled": true},
     });
     assert_eq!(bodies(&project), [json!({"size": 3}), retainted]);
+}
+
+#[test]
+fn discover_finds_each_companion_and_its_import_changes_nothing() {
+    let project = Project::new(Cli::Tofu, Way::Wrapped);
+    project.configure(&recording("oci", "companions/create.tf")).apply();
+    std::fs::remove_file(project.path("terraform.tfstate")).unwrap();
+    project.configure("").require("oracle/oci");
+    project.flotilla("discover oci --compartment-id ocid1.compartment.oc1..example").succeeded();
+    project.try_plan("").succeeded().says("5 to import, 0 to add, 0 to change, 0 to destroy");
 }

@@ -38,7 +38,6 @@ fn each_kind_of_principal_logs_in_once_for_a_whole_run() {
     let as_instance =
         "oci-rpst\"\ntoken_exchange_resource_type = \"pipeline\"\ntoken_exchange_auth = \"InstancePrincipal\"";
     let project = with_auth("");
-    project.configure(&oke::pool(1, ""));
     for (turn, (block, logins)) in [
         (r#"auth = "InstancePrincipal""#.to_owned(), &[instance][..]),
         (r#"auth = "ResourcePrincipal""#.into(), &[]),

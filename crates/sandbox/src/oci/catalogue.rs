@@ -89,11 +89,11 @@ pub fn pod_shapes(world: &World<'_>, request: &Request) -> Result<Reply, Reply> 
         json!({
             "name": name,
             "processorDescription": processor,
-            "ocpuOptions": {"min": 1, "max": 64},
-            "memoryOptions": {
+            "ocpuOptions": [{"min": 1, "max": 64}],
+            "memoryOptions": [{
                 "minInGBs": 1, "maxInGBs": 512, "defaultPerOcpuInGBs": memory, "minPerOcpuInGBs": 1, "maxPerOcpuInGBs": 64,
-            },
-            "networkBandwidthOptions": {"minInGbps": 1, "maxInGbps": 40, "defaultPerOcpuInGbps": 1},
+            }],
+            "networkBandwidthOptions": [{"minInGbps": 1, "maxInGbps": 40, "defaultPerOcpuInGbps": 1}],
         })
     })
 }
