@@ -95,5 +95,8 @@ fn discover_finds_each_companion_and_its_import_changes_nothing() {
     std::fs::remove_file(project.path("terraform.tfstate")).unwrap();
     project.configure("").require("oracle/oci");
     project.flotilla("discover oci --compartment-id ocid1.compartment.oc1..example").succeeded();
-    project.try_plan("").succeeded().says("5 to import, 0 to add, 0 to change, 0 to destroy");
+    project
+        .try_plan("-var=certmanager_remove_addon_resources_on_delete=false")
+        .succeeded()
+        .says("5 to import, 0 to add, 0 to change, 0 to destroy");
 }

@@ -11,7 +11,8 @@ pub fn declare() -> Attribute {
         [
             setting("name", Text, "An attribute of the items, with dots into blocks and maps.").required(),
             setting("values", list(Text), "The attribute must match one of these.").required(),
-            setting("regex", Bool, "Whether the values are regular expressions, which are not anchored."),
+            setting("regex", Bool, "Whether the values are regular expressions, which are not anchored.")
+                .default(false),
         ],
     )
     .as_set()
