@@ -3,6 +3,7 @@
 //! The simulators share no code or wire types with Flotilla's clients, so that one misreading of an API cannot pass on
 //! both sides.
 
+mod alicloud;
 mod authority;
 mod control;
 mod control_api;
@@ -27,7 +28,7 @@ pub use store::Record;
 pub use world::Settings;
 
 /// Every simulated platform, in the order of their ports.
-const SIMULATORS: &[simulator::Constructor] = &[oci::new, spotinst::new, dynamix::new, nirmata::new];
+const SIMULATORS: &[simulator::Constructor] = &[oci::new, spotinst::new, dynamix::new, nirmata::new, alicloud::new];
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
