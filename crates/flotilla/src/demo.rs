@@ -11,6 +11,7 @@ use crate::sandbox;
 
 const FILES: &[(&str, &str)] = &[
     ("main.tf", include_str!("../demo/main.tf")),
+    ("alicloud.tf", include_str!("../demo/alicloud.tf")),
     ("oci.tf", include_str!("../demo/oci.tf")),
     ("spotinst.tf", include_str!("../demo/spotinst.tf")),
     ("dynamix.tf", include_str!("../demo/dynamix.tf")),

@@ -3,8 +3,13 @@
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use flotilla_engine::Platform;
 
-pub const PLATFORMS: &[Platform] =
-    &[flotilla_oci::PLATFORM, flotilla_spotinst::PLATFORM, flotilla_dynamix::PLATFORM, flotilla_nirmata::PLATFORM];
+pub const PLATFORMS: &[Platform] = &[
+    flotilla_oci::PLATFORM,
+    flotilla_spotinst::PLATFORM,
+    flotilla_dynamix::PLATFORM,
+    flotilla_nirmata::PLATFORM,
+    flotilla_alicloud::PLATFORM,
+];
 
 /// The host and namespace under which `flotilla install` puts each provider.
 pub const INSTALLED_NAMESPACE: &str = "flotilla.internal/providers";

@@ -1,0 +1,72 @@
+//! Reading and reshaping JSON without assuming its form.
+
+use flotilla_engine::{Change, Id, Json, json};
+
+pub fn items(json: &Json) -> &[Json] {
+    json.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// A string, unless it is empty.
+pub fn text(json: &Json) -> Option<&str> {
+    json.as_str().filter(|text| !text.is_empty())
+}
+
+pub fn ids<'a>(objects: impl IntoIterator<Item = &'a Json>, field: &str) -> Vec<Id> {
+    objects.into_iter().filter_map(|object| Id::from_json(&object[field])).collect()
+}
+
+/// The object that a string spells, or null.
+pub fn embedded(json: &Json) -> Json {
+    text(json).and_then(|text| serde_json::from_str(text).ok()).filter(Json::is_object).unwrap_or_default()
+}
+
+pub fn is_empty(body: &Json) -> bool {
+    body.as_object().is_none_or(|members| members.is_empty())
+}
+
+/// Sets the value at a dotted path, making the objects on the way.
+pub fn put(document: &mut Json, path: &str, value: impl Into<Json>) {
+    let place = path.split('.').fold(document, |json, key| {
+        if !json.is_object() {
+            *json = json!({});
+        }
+        &mut json[key]
+    });
+    *place = value.into();
+}
+
+/// Removes the value at a dotted path, and any object on the way that this leaves empty.
+pub fn take(document: &mut Json, path: &str) -> Option<Json> {
+    let members = document.as_object_mut()?;
+    let Some((key, rest)) = path.split_once('.') else { return members.remove(path) };
+    let taken = take(members.get_mut(key)?, rest)?;
+    if members.get(key).is_some_and(is_empty) {
+        members.remove(key);
+    }
+    Some(taken)
+}
+
+/// Removes, at every depth, the members of objects for which the test holds.
+pub fn prune(document: &mut Json, is_unwanted: fn(&Json) -> bool) {
+    match document {
+        Json::Object(members) => {
+            members.retain(|_, member| !is_unwanted(member));
+            members.values_mut().for_each(|member| prune(member, is_unwanted));
+        }
+        Json::Array(items) => items.iter_mut().for_each(|item| prune(item, is_unwanted)),
+        _ => {}
+    }
+}
+
+/// Adds the unchanged members to a changed block, which is then right whether the service merges or replaces it.
+pub fn complete_block(body: &mut Json, pointer: &str, change: &Change<'_>, block: &str) {
+    fn fill(changed: &mut Json, whole: Json) {
+        let (Json::Object(changed), Json::Object(whole)) = (changed, whole) else { return };
+        for (key, value) in whole {
+            fill(changed.entry(key).or_insert_with(|| value.clone()), value);
+        }
+    }
+    if let Some((changed, whole)) = body.pointer_mut(pointer).zip(change.encode(block)) {
+        fill(changed, whole);
+    }
+}

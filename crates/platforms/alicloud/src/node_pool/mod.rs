@@ -1,0 +1,212 @@
+//! `alicloud_cs_kubernetes_node_pool`.
+
+mod declaration;
+mod node_config;
+mod nodes;
+mod updating;
+
+use flotilla_engine::net::Method;
+use flotilla_engine::schema::{Declaration, Names};
+use flotilla_engine::{
+    Change, Context, Id, Json, Object, Resource, Result, Review, Secret, Started, Value, async_trait, json,
+};
+use node_config::CONTAINERD;
+
+use crate::client::Alicloud;
+use crate::documents::{ids, items, prune, put, take, text};
+use crate::endpoints::Service;
+use crate::handle::{Handle, Place, split_id};
+use crate::task;
+
+const ID_FORM: &str = "<cluster id>:<node pool id>";
+
+/// Arguments for which the service has a value even if none was given, and which cannot be cleared. While one is
+/// omitted it is neither sent nor read. Each comes with its place on the wire.
+const LEFT_ALONE_WHEN_OMITTED: [(&str, &str); 9] = [
+    ("desired_size", "scaling_group.desired_size"),
+    ("system_disk_size", "scaling_group.system_disk_size"),
+    ("system_disk_performance_level", "scaling_group.system_disk_performance_level"),
+    ("on_demand_base_capacity", "scaling_group.on_demand_base_capacity"),
+    ("on_demand_percentage_above_base_capacity", "scaling_group.on_demand_percentage_above_base_capacity"),
+    ("management.max_unavailable", "management.upgrade_config.max_unavailable"),
+    ("scaling_config.type", "auto_scaling.type"),
+    ("scaling_config.eip_bandwidth", "auto_scaling.eip_bandwidth"),
+    ("scaling_config.eip_internet_charge_type", "auto_scaling.eip_internet_charge_type"),
+];
+
+pub struct NodePool;
+
+fn handle<'a>(cloud: &'a Alicloud, context: &'a Context, id: &'a Id) -> Result<Handle<'a>> {
+    let (cluster, pool) = split_id(id, ID_FORM)?;
+    Ok(Handle::new(cloud, context, Place::Pool(cluster, pool)))
+}
+
+/// The string `"0"` is not blank: it is how a configuration says zero.
+fn is_blank(value: &Value) -> bool {
+    value.is_null() || value.as_str() == Some("") || value.as_i64() == Some(0)
+}
+
+/// The nodes' password, decrypted if need be.
+async fn password(cloud: &Alicloud, context: &Context, pool: &Value) -> Result<Option<Secret>> {
+    let Some(ciphertext) = pool["kms_encrypted_password"].text() else {
+        return Ok(pool["password"].text().map(Secret::new));
+    };
+    let encryption_context =
+        Some(pool["kms_encryption_context"].to_json()).filter(Json::is_object).unwrap_or(json!({}));
+    let call = cloud.rpc(context, Service::Kms, "Decrypt").query("CiphertextBlob", ciphertext);
+    let response = call.query("EncryptionContext", encryption_context).send().await?;
+    text(&response.json()?["Plaintext"])
+        .map(|plain| Some(Secret::new(plain)))
+        .ok_or_else(|| response.garbled("holds no text"))
+}
+
+/// The ids of a cluster's pools, or of those with this name.
+async fn pools(cloud: &Alicloud, context: &Context, cluster: &str, name: Option<&str>) -> Result<Vec<Id>> {
+    let reply =
+        cloud.cs(context, "DescribeClusterNodePools", Method::GET, &["clusters", cluster, "nodepools"]).json().await?;
+    let all = items(&reply["nodepools"]).iter().map(|pool| &pool["nodepool_info"]);
+    let found = ids(all.filter(|pool| name.is_none_or(|name| pool["name"] == name)), "nodepool_id");
+    Ok(found.iter().map(|pool| Id::new(format!("{cluster}:{pool}"))).collect())
+}
+
+fn node_count(pool: &Value) -> Option<i64> {
+    match pool["desired_size"].text() {
+        Some(size) => size.parse().ok(),
+        None if !pool["instances"].items().is_empty() => pool["instances"].items().len().try_into().ok(),
+        None => pool["node_count"].as_i64(),
+    }
+}
+
+#[async_trait]
+impl Resource<Alicloud> for NodePool {
+    fn declare(&self) -> Declaration {
+        let description = "A pool of worker nodes in an ACK cluster.";
+        Declaration::resource("alicloud_cs_kubernetes_node_pool", "node pool", description, declaration::attributes())
+            .timeouts(90, 60, 60)
+            .imported_by(ID_FORM)
+            .exactly_one_of(&["node_pool_name", "name"])
+            .labelled_by("node_pool_name")
+            .names(Names::Unique)
+            .with_nodes(node_count)
+    }
+
+    async fn create(&self, cloud: &Alicloud, context: &Context, new: &Change<'_>) -> Result<Started> {
+        let mut body = new.body();
+        take(&mut body, CONTAINERD);
+        if let Some(password) = password(cloud, context, &new.wanted).await? {
+            put(&mut body, "scaling_group.login_password", password.expose());
+        }
+        prune(&mut body, Json::is_null);
+        let cluster = new.wanted["cluster_id"].as_str().unwrap_or_default();
+        let call = cloud.cs(context, "CreateClusterNodePool", Method::POST, &["clusters", cluster, "nodepools"]);
+        let response = call.body(&body).harmful().send().await?;
+        let reply = response.json()?;
+        let pool = text(&reply["nodepool_id"]).ok_or_else(|| response.garbled("names no node pool"))?;
+        Ok(Started { id: Some(Id::new(format!("{cluster}:{pool}"))), operation: task::named_in(&reply) })
+    }
+
+    async fn finish(&self, cloud: &Alicloud, context: &Context, object: &Object, new: &Change<'_>) -> Result<()> {
+        let pool = handle(cloud, context, &object.id)?;
+        pool.reach(|_| true).await?;
+        updating::configure_nodes(pool, [("containerd_config", new.encode("containerd_config"))], &new.wanted).await?;
+        nodes::update_attached(pool, new).await
+    }
+
+    async fn read(&self, cloud: &Alicloud, context: &Context, object: &Object) -> Result<Option<Json>> {
+        let pool = handle(cloud, context, &object.id)?;
+        let Some(mut found) = pool.describe().await? else { return Ok(None) };
+        put(&mut found, "cluster_id", pool.cluster_id());
+        let is_import = object.values["cluster_id"].is_null();
+        for (argument, path) in LEFT_ALONE_WHEN_OMITTED {
+            if !is_import && is_blank(object.values.at(argument)) {
+                take(&mut found, path);
+            }
+        }
+        Ok(Some(found))
+    }
+
+    async fn update(&self, cloud: &Alicloud, context: &Context, pool: &Object, change: &Change<'_>) -> Result<()> {
+        updating::update(handle(cloud, context, &pool.id)?, change).await
+    }
+
+    async fn delete(&self, cloud: &Alicloud, context: &Context, object: &Object) -> Result<()> {
+        let pool = handle(cloud, context, &object.id)?;
+        let is_forced = object.values["force_delete"].as_bool().unwrap_or(true);
+        pool.delete(pool.call("DeleteClusterNodepool", Method::DELETE, &[]).query("force", is_forced)).await
+    }
+
+    async fn namesakes(&self, cloud: &Alicloud, context: &Context, values: &Value) -> Result<Vec<Id>> {
+        match (values["cluster_id"].text(), values["node_pool_name"].text().or(values["name"].text())) {
+            (Some(cluster), name @ Some(_)) => pools(cloud, context, cluster, name).await,
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    async fn list(&self, cloud: &Alicloud, context: &Context, _: Option<&str>) -> Result<Vec<Id>> {
+        let mut all = Vec::new();
+        for cluster in ids(&cloud.managed_clusters(context, None).await?, "cluster_id") {
+            all.extend(pools(cloud, context, cluster.as_str(), None).await?);
+        }
+        Ok(all)
+    }
+
+    fn review(&self, plan: &mut Review<'_>) {
+        let (config, wanted) = (plan.config, plan.wanted);
+        let elastic_ip = ["is_bond_eip", "eip_bandwidth", "eip_internet_charge_type"];
+        let is_set = |value: &Value| !is_blank(value) && !value.is_unknown() && value.as_bool() != Some(false);
+        let has_elastic_ip = elastic_ip.iter().any(|name| is_set(&config["scaling_config"][0][*name]));
+        if has_elastic_ip && config["internet_charge_type"].text().is_some() {
+            let detail = "It cannot be set together with the elastic IP arguments of scaling_config. Remove one side.";
+            plan.refuse("internet_charge_type", "Conflicting arguments", detail);
+        }
+        if plan.is_create() || plan.is_replacement() {
+            return;
+        }
+        for (argument, _) in LEFT_ALONE_WHEN_OMITTED {
+            if plan.touches(argument) && is_blank(wanted.at(argument)) {
+                let detail =
+                    "The pool keeps its present value, which is no longer compared. To change it, give a value.";
+                plan.warn(argument, format!("Omitting {argument} does not clear it"), detail);
+            }
+        }
+        if plan.touches("upgrade_policy") && updating::asks_for_upgrade(wanted) {
+            review_upgrade(plan);
+        }
+        for block in ["kubelet_configuration", "containerd_config"] {
+            if plan.touches(block) {
+                let detail = "The platform changes the existing nodes in batches, as rolling_policy says.";
+                plan.warn(block, format!("The change of {block} rolls through the pool's nodes"), detail);
+            }
+        }
+    }
+
+    fn ready_nodes(&self, pool: &Json) -> Option<i64> {
+        pool["status"]["healthy_nodes"].as_i64()
+    }
+
+    fn explain(&self, pool: &Json) -> Vec<String> {
+        let count = |field: &str| pool["status"][field].as_u64().unwrap_or(0);
+        let nodes = format!(
+            "Of its {} nodes, {} are healthy and {} have failed.",
+            count("total_nodes"),
+            count("healthy_nodes"),
+            count("failed_nodes")
+        );
+        let conditions =
+            items(&pool["status"]["conditions"]).iter().filter_map(|condition| text(&condition["message"]));
+        [nodes].into_iter().chain(conditions.map(str::to_owned)).collect()
+    }
+}
+
+fn review_upgrade(plan: &mut Review<'_>) {
+    for (target, own) in [("image_id", "image_id"), ("runtime", "runtime_name"), ("runtime_version", "runtime_version")]
+    {
+        let pair = plan.wanted["upgrade_policy"][0][target].text().zip(plan.wanted[own].text());
+        if let Some((asked, _)) = pair.filter(|(asked, pools)| asked != pools) {
+            let detail = format!("New nodes would differ from upgraded ones. Set {own} = {asked:?} too.");
+            plan.refuse("upgrade_policy", format!("upgrade_policy.{target} differs from the pool's {own}"), detail);
+        }
+    }
+    let detail = "The platform upgrades the existing nodes in batches, as rolling_policy says, and may drain them.";
+    plan.warn("upgrade_policy", "The change of upgrade_policy rolls the pool's nodes", detail);
+}

@@ -1,0 +1,81 @@
+//! Adding particular nodes to a pool, and taking them out.
+
+use flotilla_engine::net::Method;
+use flotilla_engine::{Change, Client, Json, Result, Secret, Value, json};
+
+use super::password;
+use crate::client::Call;
+use crate::documents::{prune, text};
+use crate::handle::Handle;
+
+async fn list(pool: Handle<'_>) -> Result<Vec<Json>> {
+    let call = pool.cluster_call("DescribeClusterNodes", Method::GET, &["nodes"]).query("nodepool_id", pool.name());
+    call.pages(["pageNumber", "pageSize"], "nodes", "page").await
+}
+
+fn has(nodes: &[Json], instance: &str) -> bool {
+    nodes.iter().any(|node| node["instance_id"] == instance)
+}
+
+/// Sends a call that must not take effect twice, where only the list of nodes can show whether it did.
+async fn change_members(pool: Handle<'_>, call: Call<'_>, shows: impl Fn(&[Json]) -> bool) -> Result<()> {
+    let call = call.harmful();
+    let look = || async {
+        pool.idle().await?;
+        Ok(shows(&list(pool).await?).then_some(Json::Null))
+    };
+    let reply = pool.cloud.retry_policy().run_unless_done(pool.context, || call.json(), look).await?;
+    pool.see_through(&reply).await.map(drop)
+}
+
+async fn remove(pool: Handle<'_>, instances: &[&str], releases: bool) -> Result<()> {
+    if instances.is_empty() {
+        return Ok(());
+    }
+    let call = pool.call("RemoveNodePoolNodes", Method::DELETE, &["nodes"]).query("instance_ids", json!(instances));
+    let call = call.query("drain_node", true).query("release_node", releases);
+    change_members(pool, call, |nodes| !instances.iter().any(|instance| has(nodes, instance))).await
+}
+
+/// Attaches the listed instances that the pool lacks, and detaches those that were dropped from the list.
+pub async fn update_attached(pool: Handle<'_>, change: &Change<'_>) -> Result<()> {
+    fn listed(values: &Value) -> Vec<&str> {
+        values["instances"].items().iter().filter_map(Value::text).collect()
+    }
+    if !change.touches("instances") {
+        return Ok(());
+    }
+    let (nodes, wanted) = (list(pool).await?, listed(&change.wanted));
+    let missing: Vec<_> = wanted.iter().filter(|instance| !has(&nodes, instance)).collect();
+    if !missing.is_empty() {
+        let mut body = json!({
+            "instances": missing,
+            "format_disk": change.wanted["format_disk"].as_bool().unwrap_or(false),
+            "keep_instance_name": change.wanted["keep_instance_name"].as_bool().unwrap_or(true),
+            "password": password(pool.cloud, pool.context, &change.wanted).await?.as_ref().map(Secret::expose),
+        });
+        prune(&mut body, Json::is_null);
+        let attach = pool.call("AttachInstancesToNodePool", Method::POST, &["attach"]).body(&body);
+        change_members(pool, attach, |nodes| missing.iter().all(|instance| has(nodes, instance))).await?;
+    }
+    let mut dropped = listed(change.prior);
+    dropped.retain(|instance| !wanted.contains(instance) && has(&nodes, instance));
+    remove(pool, &dropped, false).await
+}
+
+/// Brings the pool to a number of nodes, counting from those that it has now.
+pub async fn update_count(pool: Handle<'_>, wanted: usize) -> Result<()> {
+    let mut nodes = list(pool).await?;
+    if nodes.len() < wanted {
+        let grow = pool.call("ScaleClusterNodePool", Method::POST, &[]).body(&json!({"count": wanted - nodes.len()}));
+        return change_members(pool, grow, |now| now.len() > nodes.len()).await;
+    }
+    // The pool's own machines go first, the newest of them first. One that somebody attached is never released.
+    let is_own = |node: &Json| node["source"] == "ess";
+    nodes.sort_by_cached_key(|node| (is_own(node), text(&node["creation_time"]).map(str::to_owned)));
+    for releases in [true, false] {
+        let surplus = nodes.iter().skip(wanted).filter(|node| is_own(node) == releases);
+        remove(pool, &surplus.filter_map(|node| text(&node["instance_id"])).collect::<Vec<_>>(), releases).await?;
+    }
+    Ok(())
+}
