@@ -99,9 +99,10 @@ fn a_create_that_times_out_keeps_its_id_and_can_be_waited_for() {
 fn a_pools_default_delete_timeout_outlasts_the_longest_drain() {
     let catalog = (flotilla_oci::PLATFORM.build)();
     let declarations = catalog.declarations();
-    let (_, pool) =
-        declarations.iter().find(|(_, declaration)| declaration.name.ends_with("engine_node_pool")).unwrap();
-    assert!(pool.default_minutes("delete").unwrap() > 60);
+    let pools = declarations.iter().filter(|(kind, declaration)| {
+        *kind == flotilla_engine::Kind::Resource && declaration.name.ends_with("_node_pool")
+    });
+    assert_eq!(pools.map(|(_, pool)| pool.default_minutes("delete").unwrap() > 60).collect::<Vec<_>>(), [true; 2]);
 }
 
 #[test]
@@ -215,4 +216,11 @@ fn mistakes_are_found_by_validate_and_point_at_their_line() {
         .run("validate")
         .failed()
         .says("cannot be set together with node_image_name");
+}
+
+#[test]
+fn a_long_wait_says_how_many_nodes_are_ready() {
+    let project = with_pool("");
+    project.sandbox().configure(|settings| settings.operation_ms = 15_000);
+    project.configure(&oke::pool(3, "")).apply().says("1 of 3 nodes ready");
 }

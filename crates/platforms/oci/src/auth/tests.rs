@@ -125,3 +125,9 @@ fn only_a_login_that_the_vendor_has_is_left_to_the_vendor() {
         assert_eq!(error.unwrap().cause(), cause, "{auth} {version}");
     }
 }
+
+#[test]
+fn a_comment_after_a_part_of_the_key_id_is_named() {
+    let error = key_id(json!({}), &[], &CONFIG.replace("user=u\n", "user=u # checked\n")).unwrap_err();
+    assert!(error.contains("user in [DEFAULT]") && error.contains("comment"), "{error}");
+}

@@ -22,7 +22,15 @@ enum Identity {
 
 impl User {
     pub fn with_api_key(settings: &Settings<'_>, file: &ConfigFile, context: &Context) -> Result<Self> {
-        Ok(Self::new(api_identity(settings, file, context)?, api_key(settings, file)?, file))
+        let identity = api_identity(settings, file, context)?;
+        // Oracle's tools take a comment or quotes as part of the value, and all that the user then sees is a 401.
+        if let Identity::ApiKey { tenancy, user, fingerprint } = &identity
+            && let Some(part) =
+                [tenancy, user, fingerprint].into_iter().find(|part| part.value.contains([' ', '\t', '"', '#']))
+        {
+            return Err(part.invalid("have no spaces, quotes or comment"));
+        }
+        Ok(Self::new(identity, api_key(settings, file)?, file))
     }
 
     pub fn with_session(settings: &Settings<'_>, file: &ConfigFile) -> Result<Self> {
