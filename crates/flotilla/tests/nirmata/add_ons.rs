@@ -43,7 +43,7 @@ fn names_ids_and_defaults_are_only_spellings_and_a_refresh_is_one_request() {
     let (id, made) = (project.id(ADD_ON), objects(&project, "ClusterAddOn").remove(0).body);
     assert_eq!((&made["environment"], &made["namespace"]), (&json!("kyverno-edge"), &json!("kyverno")));
 
-    edit(&project, "ClusterAddOn", &id, json!({"namespace": "chosen-by-nirmata"}));
+    edit(&project, "ClusterAddOn", &id, json!({"namespace": "chosen-by-nirmata", "channel": "Rapid"}));
     project.sandbox().take_requests();
     project.configure(&add_on("")).try_plan(&format!("-detailed-exitcode -target={ADD_ON}")).succeeded();
     let requests = project.sandbox().take_requests();
@@ -82,28 +82,31 @@ fn a_wait_outlasts_bad_polls_and_its_end_is_explained() {
     project.configure(&add_on("")).try_apply().failed().says("runningState is failed, deployState is failed");
     assert!(project.is_tainted(ADD_ON));
 
+    project.configure("").apply();
     project.sandbox().inject(Fault { times: 2, ..Fault::new(Effect::Status(503)).on("GET", "api/ClusterAddOn/") });
+    project.configure(&add_on("")).apply();
+    assert_eq!(project.sandbox().clear_faults()[1].fired, 2);
     project.configure("").apply();
     project.sandbox().configure(|settings| settings.operation_ms = 600_000);
-    project.configure(&add_on(r#"timeouts { create = "2s" }"#));
-    project.sandbox().inject(Fault::new(Effect::Status(503)).on("GET", "api/ClusterAddOn/"));
-    project.try_apply().failed().says("within 2s").says("runningState is pending").says("timeouts.create");
+    project.configure(&add_on(r#"timeouts { create = "5s" }"#));
+    project.try_apply().failed().says("within 5s").says("runningState is pending").says("timeouts.create");
     assert!(project.is_tainted(ADD_ON));
 }
 
 #[test]
-fn a_refused_label_update_fails_and_keeps_the_old_labels() {
+fn only_labels_are_updated_and_a_refusal_keeps_the_old_ones() {
     let project = with_cluster();
-    project.configure(&add_on(r#"labels = { a = "1" }"#)).apply();
+    project.configure(&add_on(r#"labels = { a = "1" }; channel = "Rapid""#)).apply();
+    project.configure(&add_on(r#"labels = { a = "1" }"#)).plan().expect(ADD_ON, "replace");
     answer(&project, "PUT", "ClusterAddOn", 406, json!({"message": "bad label"}));
-    project.configure(&add_on(r#"labels = { a = "2" }"#)).try_apply().failed().says("bad label");
+    project.configure(&add_on(r#"labels = { a = "2" }; channel = "Rapid""#)).try_apply().failed().says("bad label");
     assert_eq!(project.attributes(ADD_ON)["labels"], json!({"a": "1"}));
 }
 
 #[test]
 fn a_delete_waits_and_takes_an_earlier_one_as_success() {
     let project = with_cluster();
-    project.configure(&add_on(r#"timeouts { delete = "2s" }"#)).apply();
+    project.configure(&add_on(r#"timeouts { delete = "5s" }"#)).apply();
     project.sandbox().inject(Fault::new(Effect::FailOperation).on("DELETE", "ClusterAddOn"));
     project.configure("").try_apply().failed().says("deployState is inProgress").says("stays in state");
     project.sandbox().remove("nirmata", "ClusterAddOn", &project.id(ADD_ON)).unwrap();

@@ -91,7 +91,7 @@ fn only_the_status_says_that_a_cluster_is_gone_and_a_rename_is_refused() {
 #[test]
 fn a_delete_that_does_not_end_is_reported_and_removed_is_an_end() {
     let project = project();
-    project.configure(&cluster(r#"delete_action = "delete"; timeouts { delete = "2s" }"#)).apply();
+    project.configure(&cluster(r#"delete_action = "delete"; timeouts { delete = "5s" }"#)).apply();
     project.sandbox().inject(Fault::new(Effect::FailOperation).on("DELETE", "action=delete"));
     project.configure("").try_apply().failed().says("state is shuttingDown").says("stays in state");
     edit(&project, "KubernetesCluster", &project.id(CLUSTER), json!({"state": "removed"}));

@@ -1,7 +1,7 @@
 //! The provider block, and users' text on its way to the API.
 
-use flotilla_testkit::tools::repository;
-use flotilla_testkit::{Cli, Json, Project, Way, json};
+use flotilla_testkit::tools::{self, repository};
+use flotilla_testkit::{Cli, Json, Project, Running, Way, json};
 
 use crate::scene::{ADD_ON, CLUSTER, cluster, edit, objects, project, resource};
 
@@ -55,6 +55,42 @@ fn names_of_other_objects_reach_the_api_as_text() {
     assert_eq!(objects(&project, "ClusterAddOn")[0].body["environment"], format!("kyverno-{ODD}"));
     assert_eq!(project.attributes(ADD_ON)["cluster"], ODD);
     project.assert_settled();
+}
+
+#[test]
+fn discover_finds_each_object_under_its_own_type_and_doctor_accepts_the_key() {
+    let project = project();
+    let example = std::fs::read_to_string(repository().join("examples/nirmata/main.tf")).unwrap();
+    std::fs::remove_file(project.path("versions.tf")).unwrap();
+    let source = r#"git_credentials = ""; git_repository = "https://git.example.com/a.git"; git_branch = "main""#;
+    let others = [
+        resource("cluster", r#"name = "prod"; cluster_type = "eks"; nodepools { node_count = 1 }"#),
+        resource("git_application", &format!(r#"name = "a"; catalog = "default-catalog"; {source}"#)),
+        resource("helm_application", r#"name = "b"; catalog = "default-catalog"; repository = "charts""#),
+    ];
+    project.configure(&(example + &others.concat())).apply();
+    let flotilla = |arguments: &[&str]| {
+        let mut command = project.program(tools::flotilla());
+        command.args(arguments);
+        Running::start(command).wait().succeeded()
+    };
+    let state = project.state();
+    for file in ["terraform.tfstate", "main.tf"] {
+        std::fs::remove_file(project.path(file)).unwrap();
+    }
+    let found = flotilla(&["discover", "nirmata"]).text();
+    let words: Vec<_> = found.split(' ').collect();
+    assert_eq!(state["resources"].as_array().unwrap().len(), 8);
+    for resource in state["resources"].as_array().unwrap() {
+        let (kind, id) = (resource["type"].as_str().unwrap(), &resource["instances"][0]["attributes"]["id"]);
+        let rows: Vec<_> = words.windows(2).filter(|row| id == row[1]).collect();
+        assert!(matches!(rows[..], [only] if only[0].starts_with(&format!("{kind}."))), "{kind} in {found}");
+    }
+    let written = std::fs::read_to_string(project.path("discovered_nirmata.tf")).unwrap();
+    let variables = written.lines().filter_map(|line| line.strip_prefix("variable \"")?.split('"').next());
+    project.write("terraform.tfvars", &variables.map(|name| format!("{name} = \"kind: A\"\n")).collect::<String>());
+    project.try_plan("").succeeded().says("0 to add").says("0 to destroy");
+    flotilla(&["doctor", "nirmata"]).says("environment variable NIRMATA_TOKEN");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use flotilla_engine::net::{Http, HttpOptions, Request};
 use flotilla_testkit::tools::recording;
 use flotilla_testkit::{Cli, Json, Project, Way, json, schema_differences};
 
-use crate::scene::{self, files, objects};
+use crate::scene::{self, answer, files, objects};
 
 /// A sandbox that is sent the vendor's recorded requests, and a project that opens the states which they led to.
 struct Replay {
@@ -153,6 +153,9 @@ fn registered_clusters_open_with_an_empty_plan_and_unsent_edits_are_pointed_out(
     for state in ["11", "13", "15", "16"] {
         replay.open("11", state).assert_settled().never_says("Warning");
     }
+    answer(&replay.project, "GET", "controllerYAML", 403, json!({}));
+    replay.open("11", "16").assert_settled().says("manifest could not be read");
+    replay.project.sandbox().clear_faults();
     replay.open("11", "13").run("destroy -auto-approve").succeeded();
     assert_eq!(replay.project.take_writes().pop().unwrap().query, [("action".into(), "remove".into())]);
     replay.step(17).open("17", "17").assert_settled().never_says("Warning");

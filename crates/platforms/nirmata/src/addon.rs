@@ -9,7 +9,7 @@ use flotilla_engine::{
 use crate::api::{Api, LISTING_LAG, Reference};
 use crate::application::applications_in;
 use crate::client::Nirmata;
-use crate::fixed::{self, Fixed, spelled, unless_omitted};
+use crate::fixed::{self, Fixed, spelled, unless_omitted, unless_unset};
 use crate::model::{
     ADD_ON, CATALOG, CLUSTER, Class, first, id_of, ids_of, items, labels, linked_id, name, not_empty, text, with,
 };
@@ -84,7 +84,8 @@ impl Resource<Nirmata> for AddOn {
         let [namespace, environment] =
             ["namespace", "environment"].map(|name| unless_omitted(context, add_on, name, &found[name]));
         let shown = json!({"cluster": cluster, "catalog": catalog, "namespace": namespace, "environment": environment});
-        Ok(Some(with(found, shown)))
+        let channel = unless_unset(context, add_on, "channel", &found["channel"]);
+        Ok(Some(with(with(found, shown), json!({"channel": channel}))))
     }
 
     async fn update(&self, nirmata: &Nirmata, context: &Context, add_on: &Object, change: &Change<'_>) -> Result<()> {

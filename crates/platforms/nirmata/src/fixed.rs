@@ -68,7 +68,14 @@ fn is_among(spellings: &Json, value: &Value) -> bool {
 
 /// What to report for an argument that the platform fills in when it is omitted: state keeps it unset.
 pub fn unless_omitted(context: &Context, object: &Object, name: &'static str, reported: &Json) -> Json {
+    let shown = unless_unset(context, object, name, reported);
     context.set_note(name, json!(["", reported.as_str().unwrap_or_default()]));
+    shown
+}
+
+/// Like [`unless_omitted`], for an argument whose removal from a configuration is a change.
+pub fn unless_unset(context: &Context, object: &Object, name: &'static str, reported: &Json) -> Json {
+    context.set_note(name, json!([reported.as_str().unwrap_or_default()]));
     let stored = &object.values[name];
     if stored.text().is_none() && !is_import(object) { stored.to_json() } else { reported.clone() }
 }

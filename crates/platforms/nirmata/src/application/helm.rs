@@ -6,7 +6,7 @@ use flotilla_engine::{Change, Json, Object, Result, Review, Started, Value, asyn
 
 use super::{CATALOG_DESCRIPTION, Source, Upstream, catalog_for, publish};
 use crate::api::{Api, Reference};
-use crate::fixed::{self, Fixed, spelled};
+use crate::fixed::{self, Fixed, spelled, unless_unset};
 use crate::model::{APPLICATION, CATALOG, CHART_REPOSITORY, first, linked_id, under, with};
 
 pub struct Helm;
@@ -48,6 +48,10 @@ impl Source for Helm {
             Some(id) => spelled(api, application, "repository", CHART_REPOSITORY, id).await?,
             None => Json::Null,
         };
+        let fields = [("application", "chartName"), ("chart_version", "chartVersion"), ("app_version", "appVersion")];
+        let chart = Json::from_iter(
+            fields.map(|(name, field)| (field, unless_unset(api.context, application, name, &chart[field]))),
+        );
         Ok(Some(with(found, json!({"helmConfig": chart, "repository": repository}))))
     }
 

@@ -114,14 +114,17 @@ fn stage_minutes(values: &Value) -> Option<u64> {
 async fn await_stage(api: Api<'_>, cluster: &Object, field: &str, goal: &str) -> Result<()> {
     let (began, limit) = (Instant::now(), stage_minutes(&cluster.values));
     let nodes = node_pools::node_count(&cluster.values).unwrap_or_default();
+    let overdue = || limit.filter(|minutes| began.elapsed().as_secs() / 60 >= *minutes);
     let look = || async {
-        let current = api.watch(CLUSTER, &cluster.id).await?;
+        let current = api.watch(CLUSTER, &cluster.id).await;
+        let current =
+            current.map_err(|error| if overdue().is_some() { error.because(Cause::TimedOut) } else { error })?;
         let status = format!("{} ({nodes} nodes wanted)", status(&current));
         if current[field] == goal {
             Ok(Progress::Done(()))
         } else if text(&current, field) == "failed" || has_ended(&current) {
             Err(Error::new(format!("The cluster failed: {status}.")))
-        } else if let Some(minutes) = limit.filter(|minutes| began.elapsed().as_secs() / 60 >= *minutes) {
+        } else if let Some(minutes) = overdue() {
             let message = format!("Its {field} did not become {goal} within {minutes}m ({STAGE_MINUTES}).");
             Err(Error::new(message).noting(format!("Last status: {status}")).because(Cause::TimedOut))
         } else {

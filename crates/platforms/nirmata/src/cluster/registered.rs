@@ -84,7 +84,14 @@ impl Resource<Nirmata> for RegisteredCluster {
         let access = access::shown(&found, lists, grants);
         let found = MODE.shown(api, cluster, found, configs).await?;
 
-        let text = manifest_of(api, cluster).await?;
+        let text = match manifest_of(api, cluster).await {
+            // A key that may only look at clusters is enough for a plan.
+            Err(error) if error.status() == Some(403) => {
+                context.warn("The controller's manifest could not be read", error.to_string());
+                return Ok(Some(with(found, access)));
+            }
+            text => text?,
+        };
         let manifest = Manifest::new(&text);
         // Resources are counted by these numbers, so those in state stand even where the vendor cut wrongly.
         let count = |name: &str, group| {
