@@ -1,9 +1,3 @@
-terraform {
-  required_providers {
-    alicloud = { source = "aliyun/alicloud" }
-  }
-}
-
 provider "alicloud" {
   region = "cn-hangzhou"
 }

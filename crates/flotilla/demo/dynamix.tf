@@ -1,9 +1,3 @@
-terraform {
-  required_providers {
-    dynamix = { source = "basis/dynamix/dynamix" }
-  }
-}
-
 data "dynamix_k8ci_list" "calico" {
   network_plugin = "calico"
 }

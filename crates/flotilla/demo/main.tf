@@ -1,6 +1,8 @@
 # A module may have only one required_providers block.
 terraform {
   required_providers {
+    alicloud = { source = "aliyun/alicloud" }
+    dynamix  = { source = "basis/dynamix/dynamix" }
     nirmata  = { source = "nirmata/nirmata" }
     oci      = { source = "oracle/oci" }
     spotinst = { source = "spotinst/spotinst" }
