@@ -3,7 +3,8 @@
 use flotilla_testkit::tools::repository;
 use flotilla_testkit::{Cli, Effect, Fault, Project, Way, json};
 
-use crate::ocean::{self, CLUSTER, answer, applied, cluster, edit, group, refusal, take_bodies};
+use crate::ocean::{self, CLUSTER, answer, applied, cluster, edit, group, refusal, switch_on, take_bodies};
+use crate::vendor::vendors_project;
 
 #[test]
 fn an_account_from_a_later_source_is_ignored_with_a_warning_unless_the_chain_is_merged() {
@@ -80,4 +81,15 @@ fn the_example_applies_in_the_sandbox_without_a_warning() {
     project.configure(&std::fs::read_to_string(repository().join("examples/spotinst/main.tf")).unwrap());
     project.apply().says("3 added").never_says("Warning");
     project.assert_settled();
+}
+
+#[test]
+fn doctor_probes_the_account_and_discover_writes_a_configuration_that_plans_only_imports() {
+    let project = vendors_project("np-full", Cli::Tofu);
+    project.flotilla("doctor spotinst").succeeded().says("environment variable SPOTINST_TOKEN");
+    project.configure("");
+    std::fs::remove_file(project.path("terraform.tfstate")).unwrap();
+    switch_on(&project, "spotinst-v1-retired");
+    project.flotilla("discover spotinst").succeeded();
+    project.try_plan("").succeeded().says("2 to import, 0 to add, 0 to change");
 }
