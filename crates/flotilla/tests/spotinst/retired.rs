@@ -134,7 +134,7 @@ fn after_an_import_the_identifier_is_taken_into_state() {
 #[test]
 fn configured_extensions_come_and_go_beside_the_imported_one() {
     let extension = |name: &str| block("extension", &format!("name = \"{name}\"\ntype = \"Agent\""));
-    let project = applied(&cluster(&(extension("a") + &extension("b"))));
+    let project = applied(&cluster(&(extension("a") + &extension("b") + &block("extension", "name = \"vmssCSE\""))));
     let bootstrap = launch(&project)["extensions"][0].clone();
     assert!(bootstrap["protectedSettings"].is_object());
     project.configure(&cluster(&(extension("A") + &extension("b")))).assert_settled();
@@ -173,6 +173,8 @@ fn no_token_custom_data_or_protected_setting_reaches_a_trace_even_when_spot_quot
     let refused = project.try_apply().failed().says("(redacted) or (redacted) or (redacted) or (redacted)");
     let created = project.apply();
     assert_eq!(launch(&project)["customData"], secrets[2]);
+    // The CLI logs the old and the new value of whatever has drifted.
+    edit(&project, "v1-cluster", &in_launch(json!({"customData": "ZGF0ZQ=="})));
     let updated = project.configure(&cluster(&block("extension", "name = \"a\""))).apply();
     for trace in [refused.stderr, created.stderr, updated.stderr] {
         assert!(trace.contains("flotilla: GET"), "the trace lacks the provider's lines");

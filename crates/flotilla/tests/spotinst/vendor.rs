@@ -42,17 +42,23 @@ pub fn vendors_project(name: &str, cli: Cli) -> Project {
 }
 
 #[test]
-fn recorded_states_open_with_an_empty_plan_with_or_without_a_refresh() {
+fn recorded_states_open_with_an_empty_plan() {
     for name in ["np-minimal", "np-full", "np-full-upgrade", "np-server-defaults", "v1-full", "v1-extension"] {
         vendors_project(name, Cli::Terraform).assert_settled();
         let project = vendors_project(name, Cli::Tofu);
         project.assert_settled();
+        if name.starts_with("v1") {
+            // Without a refresh, the CLI first has to note that custom_data is sensitive. That needs no request.
+            project.sandbox().take_requests();
+            project.run("apply -auto-approve -refresh=false").succeeded();
+            assert_eq!(project.sandbox().take_requests().len(), 0);
+        }
         project.try_plan("-detailed-exitcode -refresh=false").succeeded();
     }
 }
 
 #[test]
-fn the_schemas_are_the_vendors_with_three_additions() {
+fn the_schemas_are_the_vendors_with_three_additions_and_sensitive_custom_data() {
     let ours = ocean::project().schema();
     for (file, suffix) in [("schema.json", "_np"), ("schema-v1.json", "")] {
         let dump: Json = serde_json::from_str(&recording("spotinst", file)).unwrap();
@@ -60,12 +66,13 @@ fn the_schemas_are_the_vendors_with_three_additions() {
         assert_eq!(schema_differences(&ours["provider"], &theirs["provider"]), [""; 0]);
         for name in [format!("spotinst_ocean_aks{suffix}"), format!("spotinst_ocean_aks{suffix}_virtual_node_group")] {
             let (ours, theirs) = (&ours["resource_schemas"][&name], &theirs["resource_schemas"][&name]);
-            assert_eq!(schema_differences(ours, theirs), [""; 0], "{name}");
+            let departures = Vec::from_iter((name == "spotinst_ocean_aks").then_some("custom_data: sensitive"));
+            assert_eq!(schema_differences(ours, theirs), departures, "{name}");
             let mut added = schema_differences(theirs, ours);
             added.retain(|path| {
                 !["timeouts", "pending_roll", "update_policy.wait_for_roll"].iter().any(|own| path.starts_with(own))
             });
-            assert_eq!(added, [""; 0], "{name}");
+            assert_eq!(added, departures, "{name}");
         }
     }
 }

@@ -56,6 +56,7 @@ impl Resource<Spot> for Cluster {
     async fn read(&self, spot: &Spot, context: &Context, cluster: &Object) -> Result<Option<Json>> {
         let Some(mut reply) = CLUSTERS.read(spot, context, &cluster.id).await? else { return Ok(None) };
         imported::withhold_secrets(&reply);
+        extensions::disown_protected(context, imported::list(&reply, imported::EXTENSIONS));
         imported::hide_unmanaged(&mut reply, cluster);
         // The API document spells this key in another way than the vendor's client does.
         if let Some(Json::Object(limits)) = reply.pointer_mut("/autoScaler/resourceLimits")

@@ -18,6 +18,8 @@ const NONE: &str = "da39a3ee5e6b4b0d3255bfef95601890afd80709";
 pub fn attribute() -> Attribute {
     text("custom_data", "A start-up script. Text that is valid base64 is sent as it is, and any other is encoded.")
         .computed()
+        // The vendor's is not, and so the CLI itself logs both values whenever a refresh finds it changed.
+        .sensitive()
         .unset_means(NONE)
         .same_when(|a, b| encode(a) == encode(b))
         .encoded(|value| encode(value).into())
@@ -32,7 +34,7 @@ fn encode(value: &Value) -> String {
     if decode(text).is_some() { text.to_owned() } else { BASE64.encode(text) }
 }
 
-/// Keeps both spellings out of logs and errors. The vendor's schema does not mark the argument as sensitive.
+/// Keeps both spellings out of logs and errors. The engine knows only the one that is written or read.
 pub fn withhold(value: &Value) {
     let encoded = encode(value);
     decode(&encoded).and_then(|plain| String::from_utf8(plain).ok()).map(Secret::new);

@@ -23,6 +23,10 @@ fn noted(note: Option<&Json>) -> Vec<String> {
     note.and_then(Json::as_array).into_iter().flatten().filter_map(Json::as_str).map(str::to_owned).collect()
 }
 
+fn note(context: &Context, configured: &[String]) {
+    context.set_note(CONFIGURED, if configured.is_empty() { Json::Null } else { json!(configured) });
+}
+
 /// Notes the extensions that a create or an update sets, and forgets those that it removes.
 pub fn note_configured(context: &Context, change: &Change<'_>) {
     let earlier = noted(context.note(CONFIGURED).as_ref());
@@ -30,7 +34,17 @@ pub fn note_configured(context: &Context, change: &Change<'_>) {
         earlier.contains(&name(extension)) || !change.prior["extension"].items().contains(extension)
     };
     let configured: Vec<_> = change.wanted["extension"].items().iter().filter(is_configured).map(name).collect();
-    context.set_note(CONFIGURED, if configured.is_empty() { Json::Null } else { json!(configured) });
+    note(context, &configured);
+}
+
+/// No argument gives an extension protected settings, so one that has them came from AKS and could not be put back.
+pub fn disown_protected(context: &Context, present: &[Json]) {
+    let mut configured = noted(context.note(CONFIGURED).as_ref());
+    let is_protected =
+        |extension: &&Json| extension["protectedSettings"].as_object().is_some_and(|settings| !settings.is_empty());
+    let protected: Vec<_> = present.iter().filter(is_protected).map(wire_name).collect();
+    configured.retain(|name| !protected.contains(name));
+    note(context, &configured);
 }
 
 pub fn dropped(change: &Change<'_>) -> Vec<String> {
