@@ -139,7 +139,7 @@ fn ack_requests_use_only_what_the_sdks_models_have() {
             ("addon", "2-update.tf"),
         ],
         [
-            ("cluster", "3-update.tf"),
+            ("cluster", "4-update.tf"),
             ("node-pool", "3-update.tf"),
             (autoscaled, "3-update.tf"),
             ("addon", "3-update.tf"),

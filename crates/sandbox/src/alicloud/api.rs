@@ -65,7 +65,9 @@ pub fn array_body(request: &Request) -> Answer<Vec<Json>> {
 
 /// Refuses a body with a field outside the list, which is separated by spaces.
 pub fn only_fields(body: &Json, known: &str) -> Answer<()> {
-    let mut fields = body.as_object().into_iter().flat_map(|body| body.keys());
+    // The vendor's SDK sends an empty list for each list of objects that it was not given.
+    let given = body.as_object().into_iter().flatten().filter(|(_, value)| **value != json!([]));
+    let mut fields = given.map(|(field, _)| field);
     match fields.find(|field| !known.split_whitespace().any(|name| name == *field)) {
         Some(field) => Err(invalid(&format!("This call does not take {field}, or the sandbox does not simulate it."))),
         None => Ok(()),

@@ -10,7 +10,6 @@ resource "alicloud_cs_managed_kubernetes" "it" {
   resource_group_id       = "rg-shop"
   security_group_id       = "sg-shop"
   timezone                = "Europe/Berlin"
-  deletion_protection     = true
   custom_san              = "api.example.test, 192.0.2.1"
   enable_rrsa             = true
   encryption_provider_key = "key-secrets"

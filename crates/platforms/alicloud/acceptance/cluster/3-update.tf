@@ -6,7 +6,7 @@ resource "alicloud_cs_managed_kubernetes" "it" {
   api_audiences          = ["https://kubernetes.default.svc", "vault"]
 
   cluster_spec        = "ack.pro.2xlarge"
-  deletion_protection = false
+  deletion_protection = true
   enable_rrsa         = true
   disable_encryption  = true
 
