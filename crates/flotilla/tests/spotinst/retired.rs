@@ -110,6 +110,17 @@ fn imported_values_stay_and_an_update_sends_only_its_change() {
 }
 
 #[test]
+fn a_second_interface_on_the_imported_subnet_does_not_become_primary_too() {
+    let interface = |arguments| block("network_interface", &format!("subnet_name = \"aks-subnet\"\n{arguments}"));
+    let interfaces = interface("is_primary = true") + &interface("assign_public_ip = true");
+    let project = applied(&cluster(&block("network", &interfaces)));
+    let created = launch(&project)["network"]["networkInterfaces"].clone();
+    let primaries = created.as_array().unwrap().iter().filter(|interface| interface["isPrimary"] == true);
+    assert_eq!(primaries.map(|interface| &interface["assignPublicIp"]).collect::<Vec<_>>(), [false]);
+    project.assert_settled();
+}
+
+#[test]
 fn after_an_import_the_identifier_is_taken_into_state() {
     let project = vendors_project("v1-full", Cli::Tofu);
     let id = project.id(CLUSTER);

@@ -31,8 +31,14 @@ pub fn complete_lists(request: &mut Json, current: &Json, dropped: &[String]) {
         *sent = extensions::merge(list(current, EXTENSIONS), list(sent, ""), dropped);
     }
     let present = list(current, INTERFACES);
+    let names_primary = list(request, INTERFACES).iter().any(|interface| interface["isPrimary"] == true);
     for interface in request.pointer_mut(INTERFACES).and_then(Json::as_array_mut).into_iter().flatten() {
-        let on_subnet = present.iter().find(|old| old["subnetName"] == interface["subnetName"]);
+        // There is one primary interface, so no other may inherit that role from one on its subnet.
+        if let Some(members) = interface.as_object_mut().filter(|_| names_primary) {
+            members.entry("isPrimary").or_insert(false.into());
+        }
+        let on_subnet = present.iter().filter(|old| old["subnetName"] == interface["subnetName"]);
+        let on_subnet = on_subnet.min_by_key(|old| old["isPrimary"] != interface["isPrimary"]);
         let is_primary = interface["isPrimary"] == true || interface["subnetName"].is_null();
         let Some(old) = on_subnet.or(present.iter().find(|old| is_primary && old["isPrimary"] == true)) else {
             continue;
