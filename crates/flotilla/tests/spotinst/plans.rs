@@ -66,6 +66,28 @@ fn false_is_sent_as_false_and_a_removal_as_null() {
 }
 
 #[test]
+fn an_empty_list_or_map_is_left_out_of_a_create_and_is_null_in_an_update() {
+    let with_group = |arguments: &str| cluster("") + &group(arguments);
+    let empty = "availability_zones = []\npod_subnet_ids = [\"\"]\ntags = {}\nlabels = {}";
+    let project = applied(&cluster(""));
+    project.configure(&with_group(empty)).apply();
+    let created = json!({
+        "name": "web", "oceanId": project.id(CLUSTER),
+        "nodePoolProperties": {}, "strategy": {"shouldUtilizeCommitments": false},
+    });
+    assert_eq!(take_bodies(&project, "POST"), [json!({"virtualNodeGroup": created})]);
+
+    project
+        .configure(&with_group("availability_zones = [\"1\"]\ntags = { a = \"1\" }\nlabels = { b = \"2\" }"))
+        .apply();
+    project.sandbox().take_requests();
+    project.configure(&with_group(empty)).apply().never_says("Warning");
+    let cleared = json!({"availabilityZones": null, "tags": null, "labels": null});
+    assert_eq!(take_bodies(&project, "PUT"), [json!({"virtualNodeGroup": cleared})]);
+    project.assert_settled();
+}
+
+#[test]
 fn an_autoscaler_that_the_vendor_switched_off_is_the_only_change_to_its_partial_blocks() {
     let plan = vendors_project("np-edges", Cli::Tofu).plan().expect(GROUP, "no-op");
     assert_eq!(Vec::from_iter(plan.changed_paths(CLUSTER)), ["autoscaler.autoscale_is_enabled"]);

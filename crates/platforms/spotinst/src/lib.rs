@@ -1,6 +1,7 @@
 //! Provider `spotinst`: Spot Ocean for Azure AKS, in its current generation (`np`) and its retired one (`v1`).
 
 mod arguments;
+mod body;
 mod client;
 mod collection;
 mod credentials;

@@ -9,6 +9,7 @@ use flotilla_engine::schema::*;
 use flotilla_engine::{Change, Context, Id, Json, Object, Resource, Result, Review, Started, Value, async_trait};
 
 use crate::arguments::{flag, ocean_id};
+use crate::body::body;
 use crate::client::{Generation, Spot};
 use crate::collection::Collection;
 use rolls::Rolls;
@@ -36,7 +37,7 @@ impl Resource<Spot> for Cluster {
     }
 
     async fn create(&self, spot: &Spot, context: &Context, new: &Change<'_>) -> Result<Started> {
-        CLUSTERS.create(spot, context, new.body()).await
+        CLUSTERS.create(spot, context, body(new)).await
     }
 
     async fn read(&self, spot: &Spot, context: &Context, cluster: &Object) -> Result<Option<Json>> {
@@ -44,7 +45,7 @@ impl Resource<Spot> for Cluster {
     }
 
     async fn update(&self, spot: &Spot, context: &Context, cluster: &Object, change: &Change<'_>) -> Result<()> {
-        let write = CLUSTERS.update(spot, context, &cluster.id, change.body());
+        let write = CLUSTERS.update(spot, context, &cluster.id, body(change));
         Rolls::of(spot, context, cluster).update(change, None, write).await
     }
 
@@ -87,7 +88,7 @@ impl Resource<Spot> for Group {
     }
 
     async fn create(&self, spot: &Spot, context: &Context, new: &Change<'_>) -> Result<Started> {
-        GROUPS.create(spot, context, new.body()).await
+        GROUPS.create(spot, context, body(new)).await
     }
 
     async fn read(&self, spot: &Spot, context: &Context, group: &Object) -> Result<Option<Json>> {
@@ -95,7 +96,7 @@ impl Resource<Spot> for Group {
     }
 
     async fn update(&self, spot: &Spot, context: &Context, group: &Object, change: &Change<'_>) -> Result<()> {
-        let write = GROUPS.update(spot, context, &group.id, change.body());
+        let write = GROUPS.update(spot, context, &group.id, body(change));
         Rolls::of(spot, context, group).update(change, Some(&group.id), write).await
     }
 

@@ -10,6 +10,7 @@ pub use cluster::Cluster;
 use flotilla_engine::schema::Declaration;
 use flotilla_engine::{Change, Context, Id, Json, Object, Resource, Result, Started, Value, async_trait};
 
+use crate::body::body;
 use crate::client::{Generation, Spot};
 use crate::collection::Collection;
 
@@ -32,7 +33,7 @@ impl Resource<Spot> for Group {
     }
 
     async fn create(&self, spot: &Spot, context: &Context, new: &Change<'_>) -> Result<Started> {
-        GROUPS.create(spot, context, new.body()).await
+        GROUPS.create(spot, context, body(new)).await
     }
 
     async fn read(&self, spot: &Spot, context: &Context, group: &Object) -> Result<Option<Json>> {
@@ -40,7 +41,7 @@ impl Resource<Spot> for Group {
     }
 
     async fn update(&self, spot: &Spot, context: &Context, group: &Object, change: &Change<'_>) -> Result<()> {
-        GROUPS.update(spot, context, &group.id, change.body()).await
+        GROUPS.update(spot, context, &group.id, body(change)).await
     }
 
     async fn delete(&self, spot: &Spot, context: &Context, group: &Object) -> Result<()> {
