@@ -1,6 +1,6 @@
 //! Changing and deleting a control plane.
 
-use flotilla_testkit::{Effect, json};
+use flotilla_testkit::{Effect, Json, json};
 
 use crate::fixture::*;
 
@@ -163,5 +163,23 @@ fn state_of_another_shape_opens_with_an_empty_plan() {
     attributes.insert("added_in_some_release".into(), true.into());
     project.write("terraform.tfstate", &state.to_string());
     project.try_plan("-detailed-exitcode -refresh=false").succeeded();
+    project.assert_settled();
+}
+
+#[test]
+fn state_is_written_at_version_0_and_version_1_opens_once_it_is_lowered() {
+    fn renumbered(mut state: Json, from: u64, to: u64) -> String {
+        for resource in state["resources"].as_array_mut().unwrap() {
+            assert_eq!(std::mem::replace(&mut resource["instances"][0]["schema_version"], to.into()), from);
+        }
+        state["serial"] = (state["serial"].as_u64().unwrap() + 1).into();
+        state.to_string()
+    }
+    let project = applied(&[], &(cluster("") + &group("pool1", "")));
+    project.write("terraform.tfstate", &renumbered(project.state(), 0, 1));
+    project.try_plan("").failed().says("managed by newer provider version");
+    let pulled = serde_json::from_str(&project.run("state pull").succeeded().stdout).unwrap();
+    project.write("state.json", &renumbered(pulled, 1, 0));
+    project.run("state push state.json").succeeded();
     project.assert_settled();
 }
