@@ -19,6 +19,16 @@ const POLL_INTERVAL: (Duration, Duration) = (Duration::from_millis(50), Duration
 /// A wait outlasts this many refusals or garbled replies in a row, since a new object may not be visible at once.
 const POLL_REFUSALS: u32 = 3;
 
+/// Long waits all look at the same moments, so that a platform can answer them with one call.
+fn until_next_look(began: Instant) -> Duration {
+    static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
+    let (shortest, longest) = POLL_INTERVAL;
+    match began.elapsed() / 2 {
+        interval if interval < longest => interval.max(shortest),
+        _ => longest - Duration::from_nanos((EPOCH.elapsed().as_nanos() % longest.as_nanos()) as u64),
+    }
+}
+
 /// What one look at something awaited found.
 pub enum Progress<T> {
     Done(T),
@@ -135,12 +145,12 @@ impl Context {
         let began = Instant::now();
         let mut refusals = 0;
         loop {
-            let mut interval = (began.elapsed() / 2).clamp(POLL_INTERVAL.0, POLL_INTERVAL.1);
-            match look().await {
+            let interval = match look().await {
                 Ok(Progress::Done(result)) => return Ok(result),
                 Ok(Progress::Pending(status)) => {
                     refusals = 0;
                     self.report(status);
+                    until_next_look(began)
                 }
                 Err(error) => {
                     match error.cause() {
@@ -148,10 +158,13 @@ impl Context {
                         Cause::Throttled | Cause::Busy | Cause::Unreachable | Cause::Unclear => {}
                         _ => return Err(error),
                     }
-                    interval = error.retry_after().unwrap_or_default().max(interval * 2);
                     self.report(error.message());
+                    error
+                        .retry_after()
+                        .unwrap_or_default()
+                        .max((began.elapsed() / 2).clamp(POLL_INTERVAL.0, POLL_INTERVAL.1) * 2)
                 }
-            }
+            };
             self.pause(interval).await?;
         }
     }
@@ -167,7 +180,7 @@ impl Context {
             if found.is_some() || began.elapsed() >= patience {
                 return Ok(found);
             }
-            self.pause((began.elapsed() / 2).clamp(POLL_INTERVAL.0, POLL_INTERVAL.1)).await?;
+            self.pause(until_next_look(began)).await?;
         }
     }
 

@@ -15,6 +15,7 @@ impl Project {
 /// Where `ours` lacks something of `theirs`, or has it with another type, flag or limit. Each is a schema with a
 /// `version` and a `block`. What `ours` adds is no difference.
 pub fn schema_differences(ours: &Json, theirs: &Json) -> Vec<String> {
+    assert!(theirs["block"].is_object(), "there is no schema to compare with");
     let mut found = Vec::new();
     compare(ours, theirs, &["version"], "", &mut found);
     compare_blocks(&ours["block"], &theirs["block"], "", &mut found);

@@ -127,6 +127,7 @@ impl Journal {
             *path = own_path;
             // Its owner may have written again since it was first read.
             *entry = Entry { is_handed_over: false, ..read(path)? };
+            write_private(path, &serde_json::to_vec(entry).ok()?).ok()?;
             Some(entry.clone())
         })
     }

@@ -98,3 +98,15 @@ fn help_version_and_completions_answer() {
     project.flotilla("run --help").succeeded().says("Examples:");
     project.flotilla("completions bash").succeeded().says("discover");
 }
+
+#[test]
+fn long_creates_share_one_poll_and_report_their_nodes() {
+    let project = oke::project();
+    project.configure(&oke::cluster("")).apply();
+    project.sandbox().configure(|settings| settings.operation_ms = 13_000);
+    project.configure(&oke::pool(2, "count = 4")).apply().says("IN_PROGRESS; 0 of 2 nodes ready");
+    let requests = project.sandbox().requests();
+    let lists = requests.iter().filter(|request| request.path.ends_with("/workRequests")).count();
+    // Four pools with a list each would make at least eight.
+    assert!((1..8).contains(&lists), "{lists}");
+}

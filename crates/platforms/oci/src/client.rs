@@ -11,6 +11,7 @@ use flotilla_engine::{
 use crate::auth::{Choices, Credentials, Signer};
 use crate::cluster_token::ClusterToken;
 use crate::endpoints::{CONTAINER_ENGINE, Endpoints, IDENTITY, Service, home_region};
+use crate::watch::Watch;
 use crate::{retries, settings, work_request};
 
 pub struct Oci {
@@ -19,6 +20,7 @@ pub struct Oci {
     endpoints: Endpoints,
     retry_policy: RetryPolicy,
     ignored_tags: Vec<String>,
+    pub(crate) watch: Watch,
 }
 
 #[async_trait]
@@ -32,6 +34,7 @@ impl Client for Oci {
             http: Http::new(settings.environment, settings::http_options(settings)?),
             endpoints: Endpoints::resolve(settings, &credentials.region)?,
             credentials,
+            watch: Watch::default(),
             retry_policy: retries::policy(settings)?,
             ignored_tags: ignored_tags.map(str::to_owned).collect(),
         })

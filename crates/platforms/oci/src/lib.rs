@@ -17,6 +17,7 @@ mod retries;
 mod settings;
 mod tags;
 mod virtual_node_pool;
+mod watch;
 mod work_request;
 mod workload_mapping;
 

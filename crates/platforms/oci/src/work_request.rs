@@ -14,14 +14,18 @@ pub fn named_by(response: &Response) -> Result<OperationId> {
 }
 
 pub async fn poll(oci: &Oci, context: &Context, id: &OperationId) -> Result<Report> {
-    let response = oci.get(context, &["workRequests", id.as_str()]).send().await?;
-    let request = response.json()?;
+    let request = match oci.watch.unfinished(oci, context, id).await {
+        Some(listed) => listed,
+        None => oci.get(context, &["workRequests", id.as_str()]).json().await?,
+    };
+    let unstated = || Error::garbled(format!("The platform's reply for work request {id} has no status."));
     // Only the status counts: an entry of a failed request can still say CREATED.
-    let outcome = match request["status"].as_str().ok_or_else(|| response.garbled("has no status"))? {
+    let outcome = match request["status"].as_str().ok_or_else(unstated)? {
         "SUCCEEDED" => Outcome::Succeeded,
         status @ ("FAILED" | "CANCELED") => Outcome::Failed(failure(oci, context, id, status, &request).await),
         status => Outcome::Running(format!("work request {id} is {status}")),
     };
+    oci.watch.note(id, &request, matches!(outcome, Outcome::Running(_))).await;
     Ok(Report { object: subject(&request), outcome })
 }
 
