@@ -114,6 +114,9 @@ fn a_new_node_count_is_sent_and_missing_add_ons_end_the_wait_with_a_warning() {
     project.configure(&managed("nodepools {; node_count = 2; enable_auto_scaling = true; max_count = 9; }")).apply();
     edit(&project, "NodePool", pool, json!({"nodeCount": 8}));
     project.assert_settled();
+    project.configure(&managed("nodepools { node_count = 2 }")).apply();
+    assert_eq!(project.take_writes().pop().unwrap().body["nodeCount"], 2, "the autoscaler had left it at 8");
+    project.assert_settled();
     project.destroy();
     assert_eq!(project.take_writes().pop().unwrap().query, [("action".into(), "delete".into())]);
 }
