@@ -90,3 +90,18 @@ fn a_types_edits_send_only_what_changed_and_a_refusal_is_an_error() {
     let classes: Vec<_> = deleted.as_array().unwrap().iter().map(|link| &link["modelIndex"]).collect();
     assert_eq!(classes, ["AddOnSpec", "VaultKubernetesAuthSpec"], "Kyverno must stay");
 }
+
+#[test]
+fn the_built_in_kyverno_comes_back_when_a_block_that_overrode_it_goes() {
+    let project = project();
+    let own = r#"addons {; name = "kyverno"; addon_selector = "kyverno"; catalog = "mine"; sequence_number = 1; }"#;
+    project.configure(&cluster_type(own)).apply();
+    project.take_writes();
+    project.configure(&cluster_type("")).apply();
+    let transaction = project.take_writes().pop().unwrap().body;
+    assert_eq!(
+        (&transaction["update"][0]["catalog"], transaction.get("delete")),
+        (&json!("default-addon-catalog"), None)
+    );
+    project.assert_settled();
+}

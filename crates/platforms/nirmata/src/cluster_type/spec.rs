@@ -197,7 +197,12 @@ impl Spec {
         let mut transaction = Transaction::default();
         transaction.update(&self.own, wanted.change.body());
         if wanted.change.touches("addons") {
+            let listed = wanted.change.prior["addons"].to_json();
             match items(&self.own[ADD_ONS.relation]).first() {
+                // A block of that name has taken the built-in add-on's place, which must now be restored.
+                Some(container) if count_kyverno(&wanted.add_ons) == 0 && count_kyverno(items(&listed)) > 0 => {
+                    transaction.align(container, &ADD_ON, &self.add_ons, items(&wanted.add_on_container()["other"]));
+                }
                 Some(container) => {
                     transaction.align(container, &ADD_ON, &self.own_add_ons(&wanted.add_ons), &wanted.add_ons);
                 }
