@@ -74,11 +74,21 @@ pub fn read_text(path: &Path) -> Result<String> {
     let mut bytes = Vec::new();
     File::open(path)
         .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
-        .map_err(|error| Error::from_source(format!("Cannot read {}", path.display()), &error))?;
+        .map_err(|error| Error::from_source(format!("Cannot read {}", printable(path)), &error))?;
     if bytes.len() as u64 > MAX_FILE_BYTES {
         return Err(Error::new(format!("{} is larger than the limit of 1 MiB.", path.display())));
     }
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}
+
+/// A key or a token is easily given in place of its file's path, and must not be printed then.
+fn printable(path: &Path) -> String {
+    const LONGEST_LIKELY_PATH: usize = 512;
+    let text = path.display().to_string();
+    if text.contains('\n') || text.contains("-----BEGIN") || text.len() > LONGEST_LIKELY_PATH {
+        return "a path that looks like a file's contents, and so is not shown".into();
+    }
+    text
 }
 
 /// Replaces a file, all at once, with one that only this user can read.
