@@ -107,6 +107,24 @@ fn the_command_takes_the_named_profile_and_the_clusters_own_region() {
 }
 
 #[test]
+fn the_command_logs_in_with_the_variables_of_oracles_cli() {
+    let (mut project, _) = with_cluster();
+    let cluster = project.id(CLUSTER);
+    let of_provider = project.variables.clone();
+    forget_user(&mut project);
+    project.set("OCI_CLI_TENANCY", &of_provider["OCI_TENANCY_OCID"]);
+    project.set("OCI_CLI_USER", USER);
+    project.set("OCI_CLI_FINGERPRINT", &of_provider["OCI_FINGERPRINT"]);
+    project.set("OCI_CLI_KEY_CONTENT", std::fs::read_to_string(&of_provider["OCI_PRIVATE_KEY_PATH"]).unwrap());
+    whoami(&project, &token_in(flotilla_token(&project, &cluster, ""))).succeeded().says(USER);
+
+    project.variables = of_provider;
+    project.set("OCI_CLI_USER", "ocid1.user.oc1..other");
+    let url = String::from_utf8(URL_SAFE.decode(token_in(flotilla_token(&project, &cluster, ""))).unwrap()).unwrap();
+    assert!(url.contains("ocid1.user.oc1..other"), "{url}");
+}
+
+#[test]
 fn the_ephemeral_credential_works_and_is_in_neither_state_nor_plan() {
     // A provisioner is the one place besides a provider block to which an ephemeral value may go.
     let access = r#"

@@ -1,5 +1,6 @@
 //! A bearer token for a cluster's Kubernetes API: a signed URL, which the cluster has OCI check.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -16,6 +17,16 @@ use crate::endpoints::{Region, home_region};
 const LIFE: SignedDuration = SignedDuration::from_mins(4);
 /// Only a principal's login takes any time.
 const TIME_ALLOWED: Duration = Duration::from_secs(60);
+/// The keys of a profile that Oracle's CLI also takes from variables, which is how CI jobs log in with it.
+const PROFILE_VARIABLES: [(&str, &str); 7] = [
+    ("tenancy", "OCI_CLI_TENANCY"),
+    ("user", "OCI_CLI_USER"),
+    ("fingerprint", "OCI_CLI_FINGERPRINT"),
+    ("key_file", "OCI_CLI_KEY_FILE"),
+    ("key_content", "OCI_CLI_KEY_CONTENT"),
+    ("pass_phrase", "OCI_CLI_PASSPHRASE"),
+    ("security_token_file", "OCI_CLI_SECURITY_TOKEN_FILE"),
+];
 
 pub struct ClusterToken {
     pub token: Secret,
@@ -64,7 +75,9 @@ impl TokenRequest {
             chosen(self.profile, "--profile", "OCI_CLI_PROFILE"),
             chosen(self.config_file, "--config-file", "OCI_CLI_CONFIG_FILE"),
         );
-        let names_identity = profile.is_some() || file.is_some();
+        let set = |(key, variable)| Some((key, settings.first_variable(&[variable])?));
+        let overrides: BTreeMap<_, _> = PROFILE_VARIABLES.into_iter().filter_map(set).collect();
+        let names_identity = profile.is_some() || file.is_some() || overrides.keys().any(|key| *key != "pass_phrase");
         // A token is good only in its cluster's region, whatever region is the user's default.
         let region = self.region.or_else(|| home_region(&self.cluster_id).map(Into::into));
         let usual = Choices::of(&settings);
@@ -73,8 +86,9 @@ impl TokenRequest {
             region: chosen(region, "--region", "OCI_CLI_REGION").or(usual.region),
             profile: profile.or(usual.profile),
             file,
+            overrides,
         };
-        // Whoever names a profile here means that user, and not one that is exported for the provider.
+        // Whoever names a profile or a key here means that user, and not one that is exported for the provider.
         let of_api_key = ["tenancy_ocid", "user_ocid", "fingerprint", "private_key", "private_key_path"];
         attributes.retain(|attribute| !(names_identity && of_api_key.contains(&attribute.name)));
 

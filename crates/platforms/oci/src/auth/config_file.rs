@@ -1,5 +1,6 @@
 //! The chosen profile of `~/.oci/config`.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use flotilla_engine::{Environment, Error, Profiles, Result, Setting, read_text};
@@ -11,6 +12,7 @@ const DEFAULT: &str = "DEFAULT";
 pub struct ConfigFile {
     environment: Environment,
     profile: String,
+    overrides: BTreeMap<&'static str, Setting>,
     /// A file that nobody named may be missing or broken for as long as nothing is needed from it.
     contents: Result<(PathBuf, Profiles)>,
 }
@@ -54,6 +56,7 @@ impl ConfigFile {
         Ok(Self {
             environment: environment.clone(),
             profile: named.map_or(DEFAULT.into(), |named| named.value),
+            overrides: choices.overrides.clone(),
             contents,
         })
     }
@@ -63,9 +66,13 @@ impl ConfigFile {
         Some(Setting::new(profiles.get(section, key)?, format!("{key} in [{section}] of {}", path.display())))
     }
 
+    pub fn overridden(&self, key: &str) -> Option<Setting> {
+        self.overrides.get(key).cloned()
+    }
+
     /// A key of the profile itself.
     pub fn own(&self, key: &str) -> Option<Setting> {
-        self.in_section(&self.profile, key)
+        self.overridden(key).or_else(|| self.in_section(&self.profile, key))
     }
 
     /// A key of the profile, or else of `[DEFAULT]`, as in Oracle's CLI.

@@ -13,6 +13,7 @@ mod signing;
 mod tests;
 mod user;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -33,12 +34,14 @@ pub struct Choices {
     pub region: Option<Setting>,
     /// A configuration file in place of the usual ones.
     pub file: Option<Setting>,
+    /// Values that win over the profile's, by their keys in it.
+    pub overrides: BTreeMap<&'static str, Setting>,
 }
 
 impl Choices {
     pub fn of(settings: &Settings<'_>) -> Self {
         let [mode, profile, region] = ["auth", "config_file_profile", "region"].map(|name| settings.get(name));
-        Self { mode, profile, region, file: None }
+        Self { mode, profile, region, file: None, overrides: BTreeMap::new() }
     }
 }
 

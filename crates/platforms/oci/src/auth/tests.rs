@@ -131,3 +131,29 @@ fn a_comment_after_a_part_of_the_key_id_is_named() {
     let error = key_id(json!({}), &[], &CONFIG.replace("user=u\n", "user=u # checked\n")).unwrap_err();
     assert!(error.contains("user in [DEFAULT]") && error.contains("comment"), "{error}");
 }
+
+#[test]
+fn a_key_given_in_place_of_its_path_is_not_printed() {
+    let line = KEY.lines().nth(1).unwrap();
+    let bare: String = KEY.lines().filter(|line| !line.starts_with('-')).collect();
+    for key in [KEY.clone(), KEY.replace('\n', "\\n"), bare] {
+        let error = key_id(json!({"private_key_path": key}), &[], CONFIG).unwrap_err();
+        assert!(error.contains("Correct private_key_path") && !error.contains(line), "{error}");
+    }
+}
+
+#[test]
+fn the_default_sections_password_does_not_displace_that_of_another_key() {
+    let [first, second] = ["one", "two"].map(|word| openssl(&format!("pkcs8 -topk8 -passout pass:{word}"), &KEY));
+    let config = "[DEFAULT]\ntenancy=t\nuser=u\nfingerprint=f\nregion=iad\nkey_file=~/1.pem\npass_phrase=one\n\
+        [OWN]\nkey_file=~/2.pem\npassphrase=two\n[GIVEN]\nkey_file=~/2.pem\n[INHERITED]\nregion=phx\n";
+    for profile in ["OWN", "GIVEN", "INHERITED"] {
+        let block =
+            json!({"config_file_profile": profile, "private_key_password": (profile != "OWN").then_some("two")});
+        let error =
+            with_settings(block, &[], &[(".oci/config", config), ("1.pem", &first), ("2.pem", &second)], |settings| {
+                Credentials::resolve(settings, &Choices::of(settings), &Context::detached(Duration::ZERO)).err()
+            });
+        assert_eq!(error.map(|error| error.to_string()), None, "{profile}");
+    }
+}

@@ -138,8 +138,7 @@ fn session(file: &ConfigFile, token_file: Setting) -> Result<Identity> {
 fn api_key(settings: &Settings<'_>, file: &ConfigFile) -> Result<(PrivateKey, String)> {
     let password = settings.get("private_key_password");
     if let Some(text) = settings.get("private_key") {
-        let pem = Setting::new(text.secret().expose().replace("\\n", "\n"), &text.source);
-        return Ok((PrivateKey::parse(&pem, password.as_ref())?, text.source));
+        return key_in_text(text, password);
     }
     match settings.get("private_key_path") {
         Some(path) => key_in_file(file, &path, password),
@@ -151,9 +150,20 @@ fn api_key(settings: &Settings<'_>, file: &ConfigFile) -> Result<(PrivateKey, St
 }
 
 fn profile_key(settings: &Settings<'_>, file: &ConfigFile) -> Result<(PrivateKey, String)> {
-    let password =
-        file.get("pass_phrase").or_else(|| file.get("passphrase")).or_else(|| settings.get("private_key_password"));
-    key_in_file(file, &file.require("key_file")?, password)
+    let [own, inherited] =
+        [ConfigFile::own, ConfigFile::get].map(|read| read(file, "pass_phrase").or_else(|| read(file, "passphrase")));
+    let given = settings.get("private_key_password");
+    // The password in [DEFAULT] is for that section's key, so it is the last resort for any other.
+    let password = own.or(if file.own("key_file").is_some() { given.or(inherited) } else { inherited.or(given) });
+    match file.overridden("key_content") {
+        Some(text) => key_in_text(text, password),
+        None => key_in_file(file, &file.require("key_file")?, password),
+    }
+}
+
+fn key_in_text(text: Setting, password: Option<Setting>) -> Result<(PrivateKey, String)> {
+    let pem = Setting::new(text.secret().expose().replace("\\n", "\n"), &text.source);
+    Ok((PrivateKey::parse(&pem, password.as_ref())?, text.source))
 }
 
 fn key_in_file(file: &ConfigFile, path: &Setting, password: Option<Setting>) -> Result<(PrivateKey, String)> {
