@@ -113,8 +113,9 @@ fn only_a_conflict_that_can_clear_is_tried_again() {
     project.configure(&oke::pool(2, "")).try_apply().failed().says("409 Conflict: for good");
     assert_eq!(puts(), 1);
     project.sandbox().inject(refusal(409, "IncorrectState", "for now").on("PUT", "/nodePools/"));
+    project.sandbox().inject(refusal(409, "LockConflict", "for now").on("PUT", "/nodePools/"));
     project.apply();
-    assert_eq!(puts(), 2);
+    assert_eq!(puts(), 3);
 }
 
 #[test]
@@ -158,6 +159,14 @@ fn a_new_image_asks_for_cycling_apart_from_the_change_of_placement() {
         bodies(&project).iter().map(fields).collect::<Vec<_>>(),
         ["nodeConfigDetails", "nodePoolCyclingDetails nodeSourceDetails"]
     );
+}
+
+#[test]
+fn switching_cycling_on_warns_once() {
+    let project = with_pool("");
+    let cycling = oke::pool(1, "node_pool_cycling_details { is_node_cycling_enabled = true }");
+    project.configure(&cycling).apply().says("The pool's nodes may be cycled");
+    project.assert_settled().never_says("Warning");
 }
 
 #[test]

@@ -125,8 +125,10 @@ impl Oci {
         let error = response.refusal(code, message, response.header("opc-request-id"));
         match (response.status, code) {
             (401, _) => error.advise(self.credentials.advice()),
-            // Oracle's table of API errors marks these conflicts, and no others, as worth another try.
-            (409, Some("IncorrectState" | "ExternalServerIncorrectState")) => error.because(Cause::Busy),
+            // The conflicts that Oracle's table of API errors, or its SDK, takes to be worth another try.
+            (409, Some("IncorrectState" | "ExternalServerIncorrectState" | "LockConflict")) => {
+                error.because(Cause::Busy)
+            }
             // The service has no code of its own for this.
             (500, _) if message.is_some_and(|message| message.contains("Out of host capacity")) => {
                 error.because(Cause::Final).advise("Choose another shape or availability domain, or try later.")

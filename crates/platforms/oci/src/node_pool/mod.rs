@@ -88,6 +88,9 @@ impl Resource<Oci> for NodePool {
         if let Some(cause) = cause.filter(|_| is_updated && is_cycling(plan.wanted)) {
             let detail = format!("Node cycling is on and {cause} changes, so each node is drained and rebuilt.");
             plan.warn(cause, "The pool's nodes will be cycled", detail);
+        } else if is_updated && is_cycling(plan.wanted) && !is_cycling(plan.prior) {
+            let detail = "Node cycling is switched on, so any node that was made with earlier settings is rebuilt.";
+            plan.warn("node_pool_cycling_details", "The pool's nodes may be cycled", detail);
         }
         let pod_network = plan.config.at("node_config_details.node_pool_pod_network_option_details");
         let has_native_settings = pod_network.at("max_pods_per_node").as_i64().is_some_and(|pods| pods > 0)
