@@ -127,6 +127,48 @@ fn a_value_that_state_lacks_or_the_configuration_omits_replaces_nothing() {
 }
 
 #[test]
+fn a_setting_that_the_platform_does_not_report_replaces_nothing_after_an_import() {
+    let project = project();
+    let fixed =
+        "pod_cidr = \"172.20.0.0/16\"\nservice_cidr = \"172.21.0.0/20\"\nip_stack = \"ipv4\"\nprofile = \"Default\"";
+    apply(&project, &cluster(fixed));
+    edit(
+        &project,
+        "cluster",
+        CLUSTER,
+        json!({"container_cidr": "", "service_cidr": null, "ip_stack": "", "profile": ""}),
+    );
+    project.assert_settled();
+    let id = project.id(CLUSTER);
+    project.run(&format!("state rm {CLUSTER}")).succeeded();
+    project.run(&format!("import {CLUSTER} {id}")).succeeded();
+    project.apply().says("Setting pod_cidr does not affect the cluster").says("0 added, 1 changed, 0 destroyed");
+    project.assert_settled();
+    project.configure(&cluster(&fixed.replace("172.20", "172.22"))).plan().expect(CLUSTER, "replace");
+}
+
+#[test]
+fn a_reply_without_metadata_blanks_nothing_and_a_quoted_code_means_gone() {
+    let project = project();
+    apply(&project, &cluster("enable_rrsa = true\ncustom_san = \"api.example.test\""));
+    let (id, before) = (project.id(CLUSTER), project.attributes(CLUSTER));
+    // A refresh makes four calls below this path.
+    let answer = |effect| {
+        project.sandbox().inject(Fault { times: 4, ..Fault::new(effect).on("GET", &format!("/clusters/{id}")) })
+    };
+    let mut bare = project.sandbox().objects().into_iter().find(|record| record.id == id).unwrap().body;
+    bare["meta_data"] = "".into();
+    answer(reply(200, bare));
+    project.apply().says("0 added, 0 changed, 0 destroyed");
+    assert_eq!(project.attributes(CLUSTER)["rrsa_metadata"], before["rrsa_metadata"]);
+
+    answer(reply(404, json!({"code": "InvalidAccessKeyId.NotFound", "message": "No such key."})));
+    project.try_plan("").failed().says("No such key.");
+    answer(reply(400, json!({"code": "ErrorQueryCluster", "message": "ErrorClusterNotFound: no such cluster"})));
+    project.plan().expect(CLUSTER, "create");
+}
+
+#[test]
 fn a_delete_has_the_delete_timeout() {
     let project = project();
     apply(&project, &cluster(r#"timeouts { delete = "1s" }"#));

@@ -40,6 +40,18 @@ fn paths(requests: &[LoggedRequest]) -> Vec<&str> {
 }
 
 #[test]
+fn the_role_to_assume_can_come_from_its_variable_but_cannot_be_missing() {
+    let mut project = project();
+    project.configure(&cluster("")).apply();
+    let (output, requests) = plan(&project, "assume_role {}");
+    output.failed().says("lacks assume_role.role_arn");
+    assert!(requests.is_empty());
+    plan(&project, r#"assume_role { role_arn = "" }"#).0.succeeded();
+    project.set("ALICLOUD_ASSUME_ROLE_ARN", ROLE);
+    assert_eq!(parameter(&logins(&project, "assume_role {}")[0], "RoleArn"), Some(ROLE));
+}
+
+#[test]
 fn each_source_of_temporary_keys_is_asked_once() {
     let (mut project, id, secret) = keyless();
     project.set("ALICLOUD_ASSUME_ROLE_SESSION_NAME", "from-environment");

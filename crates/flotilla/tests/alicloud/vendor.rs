@@ -88,6 +88,9 @@ fn every_schema_holds_the_vendors_but_for_the_documented_flags() {
         }
     }
     let documented = [
+        // The vendor's schema says the same whenever the argument's variable is set.
+        "assume_role.role_arn: required",
+        "assume_role.role_arn: optional",
         "alicloud_cs_managed_kubernetes.certificate_authority: sensitive",
         "alicloud_cs_managed_kubernetes.pod_cidr: computed",
         "alicloud_cs_managed_kubernetes.service_cidr: computed",

@@ -97,9 +97,11 @@ impl<'a> Handle<'a> {
         }
     }
 
-    /// Only the service's own code says so: a 404 can be anybody's.
+    /// Only the service's own code says so: a 404 can be anybody's. As with the vendor, the code also counts
+    /// where another error quotes it.
     pub fn is_gone(&self, error: &Error) -> bool {
-        error.code().is_some_and(|code| code == self.vocabulary().2 || code == "ErrorClusterNotFound")
+        error.code().is_some()
+            && [self.vocabulary().2, "ErrorClusterNotFound"].iter().any(|code| error.message().contains(code))
     }
 
     /// `None` if the object is gone.

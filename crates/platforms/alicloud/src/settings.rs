@@ -93,8 +93,8 @@ fn session_limits() -> [Attribute; 2] {
 
 fn assume_role() -> Attribute {
     let members = [
-        setting("role_arn", Text, "The role's ARN.")
-            .required()
+        // The vendor's schema requires it only while neither variable is set.
+        setting("role_arn", Text, "The role's ARN, which only its variable can stand in for.")
             .env(["ALICLOUD_ASSUME_ROLE_ARN", "ALIBABA_CLOUD_ROLE_ARN"]),
         setting("session_name", Text, "The session's name; `terraform` by default.")
             .env(["ALICLOUD_ASSUME_ROLE_SESSION_NAME", "ALIBABA_CLOUD_ROLE_SESSION_NAME"]),

@@ -183,7 +183,9 @@ fn role(settings: &Settings<'_>, block: &str, session_name: &str) -> Result<Role
 
 /// The block's variables count only if the block is there. A blank ARN is how modules switch it off.
 fn role_of_block(settings: &Settings<'_>) -> Result<Option<Role>> {
-    let is_given = !settings.block["assume_role"].items().is_empty() && settings.get("assume_role.role_arn").is_some();
+    let is_off = settings.block.at("assume_role.role_arn").as_str() == Some("")
+        && settings.get("assume_role.role_arn").is_none();
+    let is_given = !settings.block["assume_role"].items().is_empty() && !is_off;
     is_given.then(|| role(settings, "assume_role", "session_name")).transpose()
 }
 

@@ -10,6 +10,9 @@ pub const BASIC_SPEC: &str = "ack.standard";
 const SPECS: &[&str] = &[BASIC_SPEC, "ack.pro.small", "ack.pro.xlarge", "ack.pro.2xlarge", "ack.pro.4xlarge"];
 const BALANCER_SPECS: &[&str] =
     &["slb.s1.small", "slb.s2.small", "slb.s2.medium", "slb.s3.small", "slb.s3.medium", "slb.s3.large"];
+/// Fixed when a cluster is created, but not reported for every cluster, so state may lack them.
+pub const SOMETIMES_UNTOLD: [&str; 6] =
+    ["profile", "pod_cidr", "service_cidr", "ip_stack", "node_cidr_mask", "proxy_mode"];
 const ENDPOINT_CHANGES: &[&str] = &["control_plane_endpoints_config"];
 const AT_CREATION: Effect = Ignored("The platform takes it only when it creates a cluster.");
 
@@ -48,7 +51,7 @@ fn general() -> Vec<Attribute> {
     vec![
         naming::name(),
         naming::name_prefix(),
-        chosen("profile", Text, Replace, "`Default`, `Edge`, `Serverless` or `Acs`."),
+        chosen("profile", Text, ReplaceOnceSet, "`Default`, `Edge`, `Serverless` or `Acs`."),
         chosen("version", Text, Update, "The Kubernetes version. A change upgrades the cluster.")
             .sent_to("kubernetes_version")
             .read_from("current_version"),
@@ -94,8 +97,8 @@ fn network() -> Vec<Attribute> {
             .deprecated("Use vswitch_ids."),
         initial("zone_ids", list(Text), "Zones in which the platform makes a VPC and vSwitches.").items(1, 5),
         initial("pod_vswitch_ids", list(Text), "The pods' vSwitches, for the `terway-eniip` add-on.").check(vswitch()),
-        chosen("pod_cidr", Text, Replace, "The pods' network, for the `flannel` add-on.").wire("container_cidr"),
-        chosen("service_cidr", Text, Replace, "The services' network."),
+        chosen("pod_cidr", Text, ReplaceOnceSet, "The pods' network, for the `flannel` add-on.").wire("container_cidr"),
+        chosen("service_cidr", Text, ReplaceOnceSet, "The services' network."),
         // With a default, these two are unset only where an import could not learn them.
         optional("node_cidr_mask", Integer, ReplaceOnceSet, "The prefix length of each node's share of `pod_cidr`.")
             .default(24)
@@ -106,7 +109,7 @@ fn network() -> Vec<Attribute> {
             .default("ipvs")
             .check(one_of(&["iptables", "ipvs", "nftables"]))
             .kept_when_absent(),
-        chosen("ip_stack", Text, Replace, "`ipv4` or `dual`.").check(one_of(&["ipv4", "dual"])),
+        chosen("ip_stack", Text, ReplaceOnceSet, "`ipv4` or `dual`.").check(one_of(&["ipv4", "dual"])),
         optional("cluster_domain", Text, Replace, "The cluster's DNS domain.").default("cluster.local"),
         initial("new_nat_gateway", Bool, "Whether the VPC gets a NAT gateway.").default(true).sent_to("snat_entry"),
         initial("slb_internet_enabled", Bool, "Whether the API server gets a public address.")
@@ -133,7 +136,8 @@ fn security() -> Vec<Attribute> {
         optional("service_account_issuer", Text, Replace, "The issuer of service account tokens.").never_read(),
         optional("api_audiences", list(Text), Replace, "The audiences of those tokens.").encoded(joined).never_read(),
         optional("custom_san", Text, Update, "Further names in the API server's certificate, joined with commas.")
-            .same_when(same_items),
+            .same_when(same_items)
+            .kept_when_absent(),
         initial("user_ca", Text, "The path of a certificate authority of your own, or its PEM text.").not_in_body(),
         optional(
             "enable_rrsa",
@@ -141,7 +145,8 @@ fn security() -> Vec<Attribute> {
             Update,
             "Whether service accounts can assume RAM roles. It cannot be turned off.",
         )
-        .read_from("rrsa.enabled"),
+        .read_from("rrsa.enabled")
+        .kept_when_absent(),
         optional("encryption_provider_key", Text, Update, "The KMS key with which secrets are encrypted.")
             .moot_when(|cluster| cluster["disable_encryption"].as_bool() == Some(true))
             .read_from("meta_data.Capabilities.EncryptionKMSKeyId")
@@ -247,7 +252,8 @@ fn results() -> Vec<Attribute> {
         computed("nat_gateway_id", Text, "The VPC's first NAT gateway.").kept_when_absent(),
         computed("rrsa_metadata", objects(rrsa), "What RAM roles for service accounts need.")
             .read_from("rrsa")
-            .follows(&["enable_rrsa"]),
+            .follows(&["enable_rrsa"])
+            .kept_when_absent(),
         computed("certificate_authority", map(Text), "`cluster_cert`, `client_cert` and `client_key`, in base64.")
             .sensitive()
             .deprecated("Use alicloud_cs_cluster_credential.")

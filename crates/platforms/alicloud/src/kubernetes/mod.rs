@@ -5,7 +5,7 @@ mod reading;
 mod removed;
 mod updating;
 
-use declaration::BASIC_SPEC;
+use declaration::{BASIC_SPEC, SOMETIMES_UNTOLD};
 use flotilla_engine::net::Method;
 use flotilla_engine::schema::{Declaration, Names};
 use flotilla_engine::{
@@ -139,6 +139,13 @@ impl Resource<Alicloud> for ManagedKubernetes {
         }
         if !is_update {
             return;
+        }
+        for name in SOMETIMES_UNTOLD {
+            if plan.touches(name) && !plan.config[name].is_null() {
+                let detail = "The platform reports no value for it, so the configured one is taken on trust. To \
+                    rebuild the cluster with it, taint it.";
+                plan.warn(name, format!("Setting {name} does not affect the cluster"), detail);
+            }
         }
         if plan.touches("enable_rrsa") && !has_rrsa && !wanted["enable_rrsa"].is_unknown() {
             plan.refuse(

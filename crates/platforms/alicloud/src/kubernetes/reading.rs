@@ -106,6 +106,8 @@ fn unfold(cluster: &mut Json, stored: &Value) {
         ("container_cidr", cluster["parameters"]["ContainerCIDR"].clone()),
         ("service_cidr", cluster["parameters"]["ServiceCIDR"].clone()),
         ("proxy_mode", cluster["parameters"]["ProxyMode"].clone()),
+        ("profile", Json::Null),
+        ("ip_stack", Json::Null),
         ("node_cidr_mask", meta["Capabilities"]["NodeCIDRMask"].clone()),
         ("cluster_domain", stored["cluster_domain"].text().unwrap_or("cluster.local").into()),
     ];
@@ -115,17 +117,21 @@ fn unfold(cluster: &mut Json, stored: &Value) {
         }
     }
     let names = if meta["ExtraCertSAN"].is_array() { &meta["ExtraCertSAN"] } else { &cluster["extra_sans"] };
-    let names = items(names).iter().filter_map(text).collect::<Vec<_>>().join(",");
+    // Only a reply that has its metadata can say by silence that there are no names, or that RRSA is off.
+    let is_told = |part: &Json| meta.is_object() || !part.is_null();
+    let names = is_told(names).then(|| items(names).iter().filter_map(text).collect::<Vec<_>>().join(","));
     put(cluster, "custom_san", names);
 
     let rrsa = if meta["RRSAConfig"].is_object() { &meta["RRSAConfig"] } else { &cluster["rrsa_config"] };
     let is_on = rrsa["enabled"] == true;
     let detail = |field: &str| text(&rrsa[field]).filter(|_| is_on).unwrap_or_default();
-    let rrsa = json!({
-        "enabled": is_on,
-        "rrsa_oidc_issuer_url": detail("issuer").split(',').next(),
-        "ram_oidc_provider_name": detail("oidc_name"),
-        "ram_oidc_provider_arn": detail("oidc_arn"),
+    let rrsa = is_told(rrsa).then(|| {
+        json!({
+            "enabled": is_on,
+            "rrsa_oidc_issuer_url": detail("issuer").split(',').next(),
+            "ram_oidc_provider_name": detail("oidc_name"),
+            "ram_oidc_provider_arn": detail("oidc_arn"),
+        })
     });
     put(cluster, "rrsa", rrsa);
     put(cluster, "meta_data", meta);
