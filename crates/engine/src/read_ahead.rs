@@ -52,13 +52,16 @@ impl<C: Client> Instance<C> {
     }
 
     fn begin_reading(&self, first: &Key) -> Option<HashMap<Key, Slot>> {
-        let state = StateFile::parse(&std::fs::read(self.run.state_to_refresh.as_ref()?).ok()?).ok()?;
+        let state = StateFile::parse(
+            &std::fs::read(self.run.local_state.as_ref().filter(|_| self.run.refreshes_everything)?).ok()?,
+        )
+        .ok()?;
         let (mut providers, mut slots, mut queue) = (BTreeSet::new(), HashMap::new(), Vec::new());
         let is_served = |name: &str| self.value_type(Kind::Resource, name).is_ok();
         for resource in
             state.resources.into_iter().filter(|resource| resource.mode == "managed" && is_served(&resource.type_name))
         {
-            providers.insert(resource.provider);
+            providers.extend(resource.providers().map(str::to_owned));
             for instance in resource.instances {
                 let slot = Slot::default();
                 slots.insert((resource.type_name.clone(), instance.id()?), slot.clone());

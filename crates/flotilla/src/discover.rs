@@ -87,10 +87,11 @@ async fn find<'a>(
     }
     let (account, warnings) = catalog.clone().open(site.run.clone(), &block)?;
     warnings.iter().for_each(|warning| eprintln!("flotilla: {}. {}", warning.summary, warning.detail));
+    let unreadable = "cannot read the state, to leave out what it has; run init first";
     let state = if site.configuration.is_empty() {
         Default::default()
     } else {
-        site.run.saved_state().await.unwrap_or_default()
+        site.run.saved_state().await.context(unreadable)?
     };
     let mut found = Vec::<Found<'_>>::new();
     for (_, declaration) in catalog.declarations().into_iter().filter(|(kind, _)| *kind == Kind::Resource) {

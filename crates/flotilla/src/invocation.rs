@@ -51,7 +51,8 @@ impl Invocation {
         let mut run = Run::new(environment, Some(self.cli.clone()));
         let narrows = ["target", "exclude", "parallelism"].iter().any(|name| self.has_option(name));
         let refreshes = matches!(self.subcommand(), "plan" | "apply" | "destroy" | "refresh");
-        run.state_to_refresh = self.local_state(&run, None).filter(|_| refreshes && !narrows);
+        (run.local_state, run.refreshes_everything) =
+            (self.local_state(&run, &run.workspace(), None), refreshes && !narrows);
         run
     }
 
@@ -59,9 +60,9 @@ impl Invocation {
         Configuration::read(&self.directory, run.data_directory(), self.option("test-directory").last())
     }
 
-    /// Where the state is, unless a remote backend has it. `declared` is the local backend's `path` before `init`.
-    pub fn local_state(&self, run: &Run, declared: Option<&str>) -> Option<PathBuf> {
-        let (backend, workspace) = (run.backend(), run.workspace());
+    /// Where a workspace's state is, unless a remote backend has it. `declared` is the local backend's `path` before `init`.
+    pub fn local_state(&self, run: &Run, workspace: &str, declared: Option<&str>) -> Option<PathBuf> {
+        let backend = run.backend();
         let setting = |name: &str| backend["config"][name].as_str();
         let usual = if workspace == "default" {
             setting("path").or(declared).unwrap_or("terraform.tfstate").to_owned()
@@ -70,6 +71,15 @@ impl Invocation {
         };
         let is_local = backend["type"].as_str().is_none_or(|kind| kind == "local");
         is_local.then(|| self.directory.join(self.option("state").last().unwrap_or(&usual)))
+    }
+
+    /// The files among the operands, such as a saved plan, other than those that an option names.
+    pub fn operand_files(&self) -> impl Iterator<Item = PathBuf> {
+        let is_option_value = |word: &str| {
+            ["var-file", "state", "state-out", "backup"].iter().any(|name| self.option(name).any(|value| value == word))
+        };
+        let operands = self.operands().skip(1).filter(move |word| !is_option_value(word));
+        operands.map(|word| self.directory.join(word)).filter(|path| path.is_file())
     }
 
     /// Whether any option's name starts like this.

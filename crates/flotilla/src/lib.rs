@@ -1,5 +1,6 @@
 //! Flotilla's commands.
 
+mod checksum;
 mod configuration;
 pub mod demo;
 pub mod discover;

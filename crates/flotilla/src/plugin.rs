@@ -60,5 +60,8 @@ pub fn settle(journal: PathBuf, run: &str, cli: u32) {
     }
     // If the CLI was killed, its killer may need a moment to get to this process.
     std::thread::sleep(GLANCE);
-    Journal::new(journal).settle(run);
+    // That is where the CLI leaves a state which it could not save.
+    if !Path::new("errored.tfstate").exists() {
+        Journal::new(journal).settle(run);
+    }
 }

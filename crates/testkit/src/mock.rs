@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value as Json, json};
@@ -61,10 +62,14 @@ impl Project {
         network
     }
 
-    /// Writes an `http` backend, and serves it.
-    pub fn mock_backend(&self) {
-        let mut state = Vec::new();
+    /// Writes an `http` backend, and serves it. While the switch that it gives is on, it refuses to save.
+    pub fn mock_backend(&self) -> Arc<AtomicBool> {
+        let (mut state, switch) = (Vec::new(), Arc::<AtomicBool>::default());
+        let refuses = switch.clone();
         let url = serve(move |method, _, body| {
+            if method == "POST" && refuses.load(Ordering::Relaxed) {
+                return (403, Vec::new());
+            }
             if method == "POST" {
                 state = body.to_vec();
             }
@@ -74,6 +79,7 @@ impl Project {
             "backend.tf",
             &format!("terraform {{\n  backend \"http\" {{\n    address = \"{url}/state\"\n  }}\n}}\n"),
         );
+        switch
     }
 
     /// Flotilla's own command line, which is split at spaces.

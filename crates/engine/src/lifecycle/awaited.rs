@@ -47,7 +47,9 @@ impl<C: Client> Lifecycle<'_, C> {
     ) -> Result<Option<Id>> {
         match (fate, earlier) {
             (Fate::Named(id), _) => return Ok(Some(id)),
-            (Fate::Untold, Some(earlier)) => return self.await_newcomer(client, context, wanted, earlier).await,
+            (Fate::Untold, Some(earlier)) if self.knows_earlier_namesakes() => {
+                return self.await_newcomer(client, context, wanted, earlier).await;
+            }
             _ => {}
         }
         let mut strays = self.steps.namesakes(client, context, wanted).await?;

@@ -105,6 +105,12 @@ fn decode_reply(attributes: &[Attribute], reply: &Json, dialect: &Dialect) -> Re
 impl<'a, C: Client> Lifecycle<'a, C> {
     pub async fn apply(&self, change: Applied) -> Result<Reply<Stored>, Diagnostic> {
         let client = self.client.ok_or_else(|| diagnose("Cannot apply".into(), &unconfigured(), ""))?;
+        if is_from_sandbox(&change.planned.private) && !self.run.environment.is_sandbox() {
+            return Err(Diagnostic::error(
+                "This plan belongs to the sandbox",
+                "Add --sandbox, or plan again without it.",
+            ));
+        }
         withhold(self.attributes(), &change.config);
         Ok(match (change.prior.is_null(), change.planned.state.is_null()) {
             (_, true) => self.delete(client, change).await,

@@ -2,7 +2,7 @@
 
 use flotilla_plugin::{Diagnostic, Reply, Stored, Value};
 
-use super::awaited::is_forgotten;
+use super::awaited::{Fate, is_forgotten};
 use super::{Identity, Lifecycle, Private, conclude, set};
 use crate::schema::{Effect, Phase};
 use crate::secret::redact;
@@ -67,7 +67,7 @@ impl<C: Client> Lifecycle<'_, C> {
         if let Some(create) = private.unfinished_create().filter(|create| !is_running && create.failure.is_none())
             && let Identity::Awaited(_) = Identity::of(&values)?
         {
-            let Some(id) = self.await_newcomer(client, context, &values, &create.earlier).await? else {
+            let Some(id) = self.trace(client, context, Fate::Untold, &values, Some(&create.earlier)).await? else {
                 return Ok(None);
             };
             Identity::Known(id).write_into(&mut values);

@@ -93,9 +93,10 @@ pub(super) fn import_advice(declaration: &Declaration, ids: &[Id]) -> String {
 
 impl<C: Client> Lifecycle<'_, C> {
     pub(super) fn fingerprint(&self, client: &C, wanted: &Value) -> String {
-        let mut arguments = withhold(self.attributes(), wanted);
+        let mut arguments = wanted.clone();
         set(&mut arguments, "timeouts", Value::Null);
-        self.run.fingerprint(&client.account(), self.declaration.name, &arguments)
+        let public = withhold(self.attributes(), &arguments);
+        self.run.fingerprint(&client.account(), self.declaration.name, &public, &arguments)
     }
 
     /// Takes over what a dead run began for this very create, if that still stands. `Ok(false)` if nothing does.
@@ -162,7 +163,7 @@ impl<C: Client> Lifecycle<'_, C> {
         if !has_token {
             attempt.hold_name(Some(self.lock_name(client, context, new).await));
         }
-        if !has_token || self.declaration.names == Names::Unique {
+        if self.knows_earlier_namesakes() {
             entry.earlier = self.steps.namesakes(client, context, &new.wanted).await?;
         }
         if self.declaration.names == Names::Unique && !entry.earlier.is_empty() {
@@ -182,6 +183,11 @@ impl<C: Client> Lifecycle<'_, C> {
         }?;
         attempt.update(|entry| entry.started = started);
         Ok(())
+    }
+
+    /// Whether a create lists namesakes first. Otherwise a name says nothing about whose an object is.
+    pub(super) fn knows_earlier_namesakes(&self) -> bool {
+        !self.declaration.has_create_token || self.declaration.names == Names::Unique
     }
 
     async fn lock_name(&self, client: &C, context: &Context, new: &Change<'_>) -> OwnedMutexGuard<()> {
@@ -210,6 +216,9 @@ impl<C: Client> Lifecycle<'_, C> {
         wanted: &Value,
         earlier: &[Id],
     ) -> Result<Option<Id>> {
+        if !self.knows_earlier_namesakes() {
+            return Ok(None);
+        }
         let type_name = self.declaration.name;
         let is_new = |id: &Id| {
             !earlier.contains(id) && !self.run.knows(type_name, id) && !self.run.journal.accounts_for(type_name, id)

@@ -14,6 +14,8 @@ use serde::{Deserialize, Serialize};
 use crate::{Error, Id, Result, Started, random_hex, write_private};
 
 const FORMAT: u32 = 1;
+/// Platforms forget a token after a day, and with every hour a namesake is more likely to be somebody else's.
+const UNANSWERED_LIFE_MS: i64 = 23 * 3600 * 1000;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
@@ -42,6 +44,11 @@ impl Entry {
             started: Started::default(),
             is_handed_over: false,
         })
+    }
+
+    fn has_expired(&self) -> bool {
+        let age = jiff::Timestamp::now().as_millisecond().saturating_sub(self.began);
+        self.started == Started::default() && age > UNANSWERED_LIFE_MS
     }
 
     /// `None` for anything but a whole entry in this format.
@@ -82,6 +89,7 @@ impl Journal {
         let load = || {
             let paths = fs::read_dir(&self.directory).into_iter().flatten().flatten().map(|file| file.path());
             let mut entries: Vec<_> = paths.filter_map(|path| Some((path.clone(), read(&path)?))).collect();
+            entries.retain(|(path, entry)| !(entry.has_expired() && fs::remove_file(path).is_ok()));
             entries.sort_by_key(|(_, entry)| entry.began);
             Mutex::new(entries)
         };
@@ -158,6 +166,10 @@ impl Journal {
 
     pub(super) fn forget(&self, type_name: &str, id: &Id) {
         self.remove(|_, entry| is_about(entry, type_name, id));
+    }
+
+    pub(super) fn forget_all(&self, is_saved: impl Fn(&str, &Id) -> bool) {
+        self.remove(|_, entry| entry.started.id.as_ref().is_some_and(|id| is_saved(&entry.type_name, id)));
     }
 
     fn remove(&self, is_done: impl Fn(&Path, &Entry) -> bool) {
@@ -239,6 +251,17 @@ mod tests {
         let (_, unanswered) = (recorded(&first, true), recorded(&first, false));
         first.let_go();
         assert_eq!([second.take_over("ab"), second.take_over("ab")], [Some(unanswered), None]);
+    }
+
+    #[test]
+    fn an_unanswered_create_expires_and_one_with_an_id_does_not() {
+        let directory = tempfile::tempdir().unwrap();
+        let [first, second] = [(); 2].map(|()| Journal::new(directory.path().into()));
+        let old = |started| Entry { began: 0, started, ..Entry::new("pool", "ab").unwrap() };
+        let named = old(Id::new("x").into());
+        [&old(Started::default()), &named].into_iter().for_each(|entry| first.record(entry).unwrap());
+        drop(first);
+        assert_eq!([second.take_over("ab"), second.take_over("ab")], [Some(named), None]);
     }
 
     #[test]

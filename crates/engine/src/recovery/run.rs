@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::Stdio;
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use flotilla_plugin::Value;
 use serde_json::{Value as Json, json};
@@ -12,11 +13,31 @@ use tokio::sync::OnceCell;
 use super::{Journal, StateFile};
 use crate::{Environment, Error, Id, Result};
 
+/// The settings with which backends say where a state is. Their others can be credentials, which change between runs
+/// and must not be hashed.
+const STATE_PLACE: [&str; 13] = [
+    "address",
+    "bucket",
+    "container_name",
+    "hostname",
+    "key",
+    "namespace",
+    "organization",
+    "path",
+    "prefix",
+    "schema_name",
+    "secret_suffix",
+    "storage_account_name",
+    "workspaces",
+];
+
 pub struct Run {
     pub environment: Environment,
     pub journal: Journal,
-    /// The local state file, if this run will refresh all of it, at a pace that the user has not set.
-    pub state_to_refresh: Option<PathBuf>,
+    /// The state file, if it is known to be a local one.
+    pub local_state: Option<PathBuf>,
+    /// Whether this run will refresh all of the state, at a pace that the user has not set.
+    pub refreshes_everything: bool,
     /// The CLI's executable, if it is known.
     cli: Option<PathBuf>,
     data_directory: PathBuf,
@@ -34,7 +55,8 @@ impl Run {
         Self {
             environment,
             journal,
-            state_to_refresh: None,
+            local_state: None,
+            refreshes_everything: false,
             cli,
             data_directory,
             known: Mutex::default(),
@@ -59,15 +81,20 @@ impl Run {
     }
 
     /// What two creates share if one may stand in for the other: the state, the account, the type and the arguments.
-    pub(crate) fn fingerprint(&self, account: &str, type_name: &str, public_arguments: &Value) -> String {
-        // The backend's other settings can be credentials, which change between runs and must not be hashed.
+    pub(crate) fn fingerprint(&self, account: &str, type_name: &str, public: &Value, whole: &Value) -> String {
         let backend = self.backend();
-        let place = ["path", "bucket", "key", "prefix", "container_name", "address", "schema_name", "workspaces"];
-        let place = place.map(|setting| &backend["config"][setting]);
+        let place = STATE_PLACE.map(|setting| &backend["config"][setting]);
+        let file =
+            self.local_state.as_ref().map(|path| path.strip_prefix(self.environment.directory()).unwrap_or(path));
+        let state = json!([backend["type"], place, file.map(|path| path.to_string_lossy()), self.workspace()]);
         // The sandbox is one account, although its port differs from run to run.
         let account = if self.environment.is_sandbox() { "sandbox" } else { account };
-        let facts = json!([backend["type"], place, self.workspace(), account, type_name, public_arguments.to_json()]);
-        hex::encode(&aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, facts.to_string().as_bytes()).as_ref()[..16])
+        let hash = |arguments: &Value, bytes| {
+            let facts = json!([state, account, type_name, arguments.to_json()]).to_string();
+            hex::encode(&aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, facts.as_bytes()).as_ref()[..bytes])
+        };
+        // Two bytes notice an edited password, and are far too few to recover it from.
+        hash(public, 16) + &hash(whole, 2)
     }
 
     /// Notes that an object is in state, which ends the journal's concern with it.
@@ -85,7 +112,7 @@ impl Run {
     }
 
     /// Whether some resource instance already stands for this object. The calls that a provider gets do not settle
-    /// that: `-target` and saved plans skip objects, so the CLI is asked for the whole state.
+    /// that: `-target` and saved plans skip objects, so the whole state is consulted.
     pub(crate) async fn is_managed(&self, type_name: &'static str, id: &Id) -> Result<bool> {
         if self.knows(type_name, id) {
             return Ok(true);
@@ -93,9 +120,32 @@ impl Run {
         Ok(self.saved_state().await?.holds(type_name, id))
     }
 
-    /// The state as `state pull` gives it, whatever the backend, when it is first asked for.
+    /// The saved state, whatever the backend, as it is when it is first asked for.
     pub async fn saved_state(&self) -> Result<Arc<StateFile>> {
-        self.saved_state.get_or_init(|| async { self.pull_state().await.map(Arc::new) }).await.clone()
+        self.saved_state.get_or_init(|| async { self.load_state().await.map(Arc::new) }).await.clone()
+    }
+
+    /// For a CLI that has ended with an error, which may be that it could not save: the journal lets go of just what
+    /// the state turns out to have.
+    pub async fn forget_what_is_saved(&self) {
+        if let Ok(Ok(state)) = tokio::time::timeout(Duration::from_secs(10), self.load_state()).await {
+            self.journal.forget_all(|type_name, id| state.holds(type_name, id));
+        }
+    }
+
+    async fn load_state(&self) -> Result<StateFile> {
+        let Some(path) = &self.local_state else { return self.pull_state().await };
+        let mut bytes = std::fs::read(path).ok();
+        // The CLI empties the file for a moment whenever it saves.
+        if bytes.as_ref().is_some_and(Vec::is_empty) {
+            tokio::time::sleep(Duration::from_millis(100)).await;
+            bytes = std::fs::read(path).ok();
+        }
+        match StateFile::parse(&bytes.unwrap_or_default()) {
+            // The CLI can read a state that is encrypted or in an old format.
+            Err(_) => self.pull_state().await,
+            parsed => parsed,
+        }
     }
 
     async fn pull_state(&self) -> Result<StateFile> {

@@ -18,19 +18,27 @@ pub struct StateResource {
     #[serde(rename = "type")]
     pub type_name: String,
     pub name: String,
-    /// Such as `provider["registry.opentofu.org/oracle/oci"].alias`.
-    pub provider: String,
+    provider: Option<String>,
     #[serde(default)]
     pub instances: Vec<StateInstance>,
 }
 
 #[derive(Debug, Deserialize)]
 pub struct StateInstance {
+    /// In place of the resource's, where OpenTofu has a provider with `for_each`.
+    provider: Option<String>,
     /// In base64.
     #[serde(default)]
     pub private: String,
     /// Absent in flat state.
     pub attributes: Option<Box<RawValue>>,
+}
+
+impl StateResource {
+    /// The provider instances of its objects, such as `provider["registry.opentofu.org/oracle/oci"].alias`.
+    pub fn providers(&self) -> impl Iterator<Item = &str> {
+        self.provider.iter().chain(self.instances.iter().flat_map(|instance| &instance.provider)).map(String::as_str)
+    }
 }
 
 impl StateInstance {

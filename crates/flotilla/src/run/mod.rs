@@ -43,7 +43,7 @@ async fn in_sandbox(invocation: &Invocation, outside: &Run) -> Result<ExitStatus
     // Whatever else the CLI starts, such as a provisioner, is aimed at the sandbox too.
     cli.envs(sandbox.environment().to_vec());
     let status = see_through(cli, &run).await?;
-    guard::remember_states(invocation, &run)?;
+    guard::remember_results(invocation, &run, matches!(status.code(), Some(0 | 2)))?;
     if status.code() == Some(1) {
         vendor::explain_absence(invocation, &run, &BTreeMap::new()).await;
     }
@@ -91,9 +91,10 @@ fn cli(invocation: &Invocation, arguments: &[OsString], reattached: String) -> C
 async fn see_through(cli: Command, run: &Run) -> Result<ExitStatus> {
     let program = cli.as_std().get_program().to_owned();
     let status = supervise::supervise(cli).await.with_context(|| format!("cannot run {}", program.display()))?;
-    // A CLI that neither crashed nor was killed has saved what it was given.
-    if let Some((name, _)) = run.journal.own_run().filter(|_| status.code().is_some_and(|code| code <= 2)) {
-        run.journal.settle(name);
+    match (run.journal.own_run(), status.code()) {
+        (Some((name, _)), Some(0)) => run.journal.settle(name),
+        (Some(_), Some(_)) => run.forget_what_is_saved().await,
+        _ => {}
     }
     Ok(status)
 }

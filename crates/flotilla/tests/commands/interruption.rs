@@ -1,10 +1,11 @@
 //! Interrupted and killed applies: what is resumed, and what must never be adopted.
 
 use std::collections::BTreeSet;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use flotilla_testkit::oke::{self, CLUSTER, POOL};
-use flotilla_testkit::{Cli, Effect, Fault, Project, Running, Signal, Way, eventually};
+use flotilla_testkit::{Cli, Effect, Fault, Project, Running, Signal, Way, eventually, tools};
 
 const APPLY: &str = "apply -auto-approve";
 
@@ -258,4 +259,70 @@ fn two_hundred_pools_apply_through_throttling_and_dropped_connections() {
     project.run(&format!("{APPLY} -parallelism=50")).succeeded();
     assert!(project.sandbox().clear_faults().iter().all(|fault| fault.fired > 10));
     assert_one_to_one(&project, 200);
+}
+
+#[test]
+fn another_state_file_does_not_resume_it() {
+    let (project, running) = stuck_on_cluster();
+    kill(running);
+    project.run(&format!("{APPLY} -state=second.tfstate")).succeeded();
+    assert_eq!(clusters(&project).len(), 2);
+}
+
+#[test]
+fn a_work_request_that_names_nothing_never_leads_to_an_older_namesake() {
+    let project = oke::project();
+    project.configure(&oke::cluster("")).apply();
+    let older = clusters(&project);
+    project.run(&format!("state rm {CLUSTER}")).succeeded();
+    let reply = |status, body: &str| {
+        let headers = [("opc-work-request-id".into(), "request".into())].into();
+        Fault::new(Effect::Reply { status, body: body.into(), headers }).always()
+    };
+    for outcome in [
+        reply(200, r#"{"status": "FAILED"}"#),
+        reply(200, r#"{"status": "SUCCEEDED"}"#),
+        reply(404, r#"{"code": "NotAuthorizedOrNotFound"}"#),
+    ] {
+        project.sandbox().inject(reply(202, "").on("POST", "/clusters"));
+        project.sandbox().inject(outcome.on("GET", "/workRequests/request"));
+        project.try_apply().failed();
+        project.run("destroy -auto-approve").succeeded();
+        project.sandbox().clear_faults();
+        assert_eq!(clusters(&project), older);
+    }
+}
+
+#[test]
+fn a_create_whose_state_could_not_be_saved_is_resumed() {
+    for way in [Way::Wrapped, Way::Installed] {
+        let project = Project::new(Cli::Tofu, way);
+        project.require("oracle/oci");
+        let refuses_to_save = project.mock_backend();
+        project.configure(&oke::cluster("")).run("init").succeeded();
+        refuses_to_save.store(true, Ordering::Relaxed);
+        project.try_apply().failed().says("errored.tfstate");
+        refuses_to_save.store(false, Ordering::Relaxed);
+        eventually("the run has ended", || crate::processes_in(&project.path("")).is_empty());
+        project.apply();
+        assert_eq!(clusters(&project).len(), 1);
+    }
+}
+
+#[test]
+fn an_edited_secret_keeps_a_killed_create_from_being_resumed_without_it() {
+    let project = Project::wrapped("aliyun/alicloud");
+    let case = |name| {
+        std::fs::read_to_string(tools::repository().join("crates/platforms/alicloud/acceptance/node-pool").join(name))
+            .unwrap()
+    };
+    project.write("base.tf", &case("base.tf"));
+    project.apply();
+    project.configure(&case("1-create.tf"));
+    kill(stuck(&project, "GET", "/nodepools/", 1));
+    project
+        .configure(&case("1-create.tf").replace("S3cret-marker", "S3cret-marker2"))
+        .try_apply()
+        .failed()
+        .says("already exists");
 }

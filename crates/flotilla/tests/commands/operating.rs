@@ -74,6 +74,8 @@ fn discover_writes_any_name_as_text_links_children_and_overwrites_nothing() {
     project.run("fmt -check -diff discovered_oci.tf").succeeded();
     project.apply().says("8 imported, 0 added, 0 changed, 0 destroyed");
     discover().failed().says("discover overwrites nothing");
+    project.mock_backend();
+    project.flotilla("discover oci --out other.tf").failed().says("cannot read the state");
 }
 
 #[test]

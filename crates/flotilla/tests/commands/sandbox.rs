@@ -138,3 +138,40 @@ fn the_printed_environment_aims_a_client_at_it_and_its_control_api_is_closed_to_
     running.signal_leader(Signal::INT);
     running.wait().succeeded();
 }
+
+#[test]
+fn a_saved_plan_is_applied_only_where_it_was_made() {
+    let mut project = sandboxed(&oke::cluster(""));
+    project.way = Way::Wrapped;
+    project.plan();
+    project.way = Way::Sandboxed;
+    project.run("apply plan").failed().says("was not planned under this sandbox");
+    project.plan();
+    project.way = Way::Wrapped;
+    project.run("apply plan").failed().says("belongs to the sandbox");
+    project.way = Way::Sandboxed;
+    project.run("apply plan").succeeded();
+    assert_eq!(project.sandbox().objects(), []);
+}
+
+#[test]
+fn it_does_not_delete_another_workspaces_real_state() {
+    let mut project = sandboxed(&oke::cluster(""));
+    project.way = Way::Wrapped;
+    project.run("workspace new live").succeeded();
+    project.apply();
+    project.run("workspace select default").succeeded();
+    project.way = Way::Sandboxed;
+    project.run("workspace delete -force live").failed().says("which the sandbox did not create");
+}
+
+#[test]
+fn a_provider_with_for_each_leaves_a_state_that_can_be_read() {
+    let provider =
+        "provider \"oci\" {\nalias = \"by_region\"\nfor_each = toset([\"iad\", \"fra\"])\nregion = each.key\n}\n";
+    let project = sandboxed(
+        &(provider.to_owned() + &oke::cluster("for_each = toset([\"iad\"])\nprovider = oci.by_region[each.key]")),
+    );
+    project.apply();
+    project.assert_settled();
+}
