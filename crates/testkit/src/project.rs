@@ -127,6 +127,17 @@ impl Project {
         fs::write(path, text).unwrap();
     }
 
+    /// A file's text. A saved plan is an archive, whose members are read out.
+    pub fn unpack(&self, name: &str) -> String {
+        let mut bytes = fs::read(self.path(name)).unwrap();
+        if let Ok(mut archive) = zip::ZipArchive::new(fs::File::open(self.path(name)).unwrap()) {
+            for member in 0..archive.len() {
+                std::io::copy(&mut archive.by_index(member).unwrap(), &mut bytes).unwrap();
+            }
+        }
+        String::from_utf8_lossy(&bytes).into_owned()
+    }
+
     /// Replaces `main.tf`.
     pub fn configure(&self, hcl: &str) -> &Self {
         self.write("main.tf", hcl);

@@ -129,14 +129,13 @@ fn a_value_that_state_lacks_or_the_configuration_omits_replaces_nothing() {
 #[test]
 fn a_setting_that_the_platform_does_not_report_replaces_nothing_after_an_import() {
     let project = project();
-    let fixed =
-        "pod_cidr = \"172.20.0.0/16\"\nservice_cidr = \"172.21.0.0/20\"\nip_stack = \"ipv4\"\nprofile = \"Default\"";
+    let fixed = "pod_cidr = \"172.20.0.0/16\"\nservice_cidr = \"172.21.0.0/20\"\nip_stack = \"ipv4\"\ncluster_domain = \"shop.test\"\nprofile = \"Default\"";
     apply(&project, &cluster(fixed));
     edit(
         &project,
         "cluster",
         CLUSTER,
-        json!({"container_cidr": "", "service_cidr": null, "ip_stack": "", "profile": ""}),
+        json!({"container_cidr": "", "service_cidr": null, "ip_stack": "", "profile": "", "cluster_domain": ""}),
     );
     project.assert_settled();
     let id = project.id(CLUSTER);
@@ -148,7 +147,7 @@ fn a_setting_that_the_platform_does_not_report_replaces_nothing_after_an_import(
 }
 
 #[test]
-fn a_reply_without_metadata_blanks_nothing_and_a_quoted_code_means_gone() {
+fn a_reply_without_metadata_blanks_nothing_and_only_the_services_own_code_means_gone() {
     let project = project();
     apply(&project, &cluster("enable_rrsa = true\ncustom_san = \"api.example.test\""));
     let (id, before) = (project.id(CLUSTER), project.attributes(CLUSTER));
@@ -165,7 +164,7 @@ fn a_reply_without_metadata_blanks_nothing_and_a_quoted_code_means_gone() {
     answer(reply(404, json!({"code": "InvalidAccessKeyId.NotFound", "message": "No such key."})));
     project.try_plan("").failed().says("No such key.");
     answer(reply(400, json!({"code": "ErrorQueryCluster", "message": "ErrorClusterNotFound: no such cluster"})));
-    project.plan().expect(CLUSTER, "create");
+    project.try_plan("").failed().says("ErrorQueryCluster");
 }
 
 #[test]

@@ -1,7 +1,6 @@
 //! Kubeconfigs and key files.
 
 use std::fs;
-use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
 
 use flotilla_testkit::{Cli, Effect, Fault, Project, Running, Way, json, tools};
@@ -71,16 +70,6 @@ fn a_kubeconfig_that_fails_or_lacks_certificates_does_no_harm() {
     assert_eq!(project.attributes(SOURCE)["certificate_authority"]["client_key"], "");
 }
 
-/// Every entry of a zip archive, which is what a plan file is.
-fn unzipped(project: &Project, file: &str) -> String {
-    let mut archive = zip::ZipArchive::new(fs::File::open(project.path(file)).unwrap()).unwrap();
-    let mut bytes = Vec::new();
-    for index in 0..archive.len() {
-        archive.by_index(index).unwrap().read_to_end(&mut bytes).unwrap();
-    }
-    String::from_utf8_lossy(&bytes).into_owned()
-}
-
 #[test]
 fn neither_state_nor_the_plan_holds_an_ephemeral_credential() {
     let user = format!(
@@ -113,9 +102,9 @@ fn neither_state_nor_the_plan_holds_an_ephemeral_credential() {
         assert!(asked.iter().all(|request| parameter(request, "TemporaryDurationMinutes") == Some("60")));
 
         let holds_key = |text: &str| text.contains("PRIVATE KEY") || text.contains(ENCODED_KEY);
-        assert!(!holds_key(&project.state().to_string()) && !holds_key(&unzipped(&project, "plan")));
+        assert!(!holds_key(&project.state().to_string()) && !holds_key(&project.unpack("plan")));
         // The same search does find the data source's.
         project.configure(&(discreet + &source(""))).plan();
-        assert!(holds_key(&unzipped(&project, "plan")));
+        assert!(holds_key(&project.unpack("plan")));
     }
 }

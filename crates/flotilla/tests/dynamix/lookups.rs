@@ -122,7 +122,7 @@ fn the_ephemeral_kubeconfig_reaches_its_consumer_and_neither_state_nor_the_plan_
         assert!(text("client_certificate").starts_with("-----BEGIN CERTIFICATE"));
         let key = text("client_key").lines().nth(1).unwrap();
         let encoded_key = text("kubeconfig").split("client-key-data: ").nth(1).unwrap().lines().next().unwrap();
-        let holds_key = |file: &str| [key, encoded_key].iter().any(|key| unpack(&project, file).contains(key));
+        let holds_key = |file: &str| [key, encoded_key].iter().any(|key| project.unpack(file).contains(key));
         assert_eq!(["plan", "terraform.tfstate", "terraform.tfstate.backup"].map(holds_key), [false; 3]);
 
         // The same search does find the key once the control plane stores it.
@@ -132,17 +132,6 @@ fn the_ephemeral_kubeconfig_reaches_its_consumer_and_neither_state_nor_the_plan_
         project.configure(&cluster("store_kubeconfig = false")).apply();
         assert!(!holds_key("terraform.tfstate"));
     }
-}
-
-/// A file's text. A saved plan is an archive, whose members are read out.
-fn unpack(project: &Project, file: &str) -> String {
-    let mut bytes = fs::read(project.path(file)).unwrap();
-    if let Ok(mut archive) = zip::ZipArchive::new(fs::File::open(project.path(file)).unwrap()) {
-        for member in 0..archive.len() {
-            std::io::copy(&mut archive.by_index(member).unwrap(), &mut bytes).unwrap();
-        }
-    }
-    String::from_utf8_lossy(&bytes).into_owned()
 }
 
 #[test]

@@ -150,9 +150,7 @@ resource "terraform_data" "use" {
         let read = |name| std::fs::read_to_string(project.path(name)).unwrap();
         assert!(read("user").contains(USER));
 
-        let unzip = "import sys, zipfile; z = zipfile.ZipFile('plan'); print([z.read(n) for n in z.namelist()])";
-        let unzipped = project.program(tools::program("python")).args(["-c", unzip]).output().unwrap().stdout;
-        let unzipped = String::from_utf8(unzipped).unwrap();
+        let unzipped = project.unpack("plan");
         assert!(unzipped.contains(&project.id(CLUSTER)));
         // The plan had a token of its own, but all tokens for one cluster begin alike.
         let token = read("token");

@@ -97,11 +97,9 @@ impl<'a> Handle<'a> {
         }
     }
 
-    /// Only the service's own code says so: a 404 can be anybody's. As with the vendor, the code also counts
-    /// where another error quotes it.
+    /// Only the service's own code says so: a 404 can be anybody's.
     pub fn is_gone(&self, error: &Error) -> bool {
-        error.code().is_some()
-            && [self.vocabulary().2, "ErrorClusterNotFound"].iter().any(|code| error.message().contains(code))
+        error.code().is_some_and(|code| code == self.vocabulary().2 || code == "ErrorClusterNotFound")
     }
 
     /// `None` if the object is gone.

@@ -11,8 +11,8 @@ const SPECS: &[&str] = &[BASIC_SPEC, "ack.pro.small", "ack.pro.xlarge", "ack.pro
 const BALANCER_SPECS: &[&str] =
     &["slb.s1.small", "slb.s2.small", "slb.s2.medium", "slb.s3.small", "slb.s3.medium", "slb.s3.large"];
 /// Fixed when a cluster is created, but not reported for every cluster, so state may lack them.
-pub const SOMETIMES_UNTOLD: [&str; 6] =
-    ["profile", "pod_cidr", "service_cidr", "ip_stack", "node_cidr_mask", "proxy_mode"];
+pub const SOMETIMES_UNTOLD: [&str; 7] =
+    ["profile", "pod_cidr", "service_cidr", "ip_stack", "node_cidr_mask", "proxy_mode", "cluster_domain"];
 const ENDPOINT_CHANGES: &[&str] = &["control_plane_endpoints_config"];
 const AT_CREATION: Effect = Ignored("The platform takes it only when it creates a cluster.");
 
@@ -99,7 +99,7 @@ fn network() -> Vec<Attribute> {
         initial("pod_vswitch_ids", list(Text), "The pods' vSwitches, for the `terway-eniip` add-on.").check(vswitch()),
         chosen("pod_cidr", Text, ReplaceOnceSet, "The pods' network, for the `flannel` add-on.").wire("container_cidr"),
         chosen("service_cidr", Text, ReplaceOnceSet, "The services' network."),
-        // With a default, these two are unset only where an import could not learn them.
+        // Those with a default are unset only where an import could not learn them.
         optional("node_cidr_mask", Integer, ReplaceOnceSet, "The prefix length of each node's share of `pod_cidr`.")
             .default(24)
             .check(between(24, 28))
@@ -110,7 +110,9 @@ fn network() -> Vec<Attribute> {
             .check(one_of(&["iptables", "ipvs", "nftables"]))
             .kept_when_absent(),
         chosen("ip_stack", Text, ReplaceOnceSet, "`ipv4` or `dual`.").check(one_of(&["ipv4", "dual"])),
-        optional("cluster_domain", Text, Replace, "The cluster's DNS domain.").default("cluster.local"),
+        optional("cluster_domain", Text, ReplaceOnceSet, "The cluster's DNS domain.")
+            .default("cluster.local")
+            .kept_when_absent(),
         initial("new_nat_gateway", Bool, "Whether the VPC gets a NAT gateway.").default(true).sent_to("snat_entry"),
         initial("slb_internet_enabled", Bool, "Whether the API server gets a public address.")
             .default(true)

@@ -109,7 +109,7 @@ fn unfold(cluster: &mut Json, stored: &Value) {
         ("profile", Json::Null),
         ("ip_stack", Json::Null),
         ("node_cidr_mask", meta["Capabilities"]["NodeCIDRMask"].clone()),
-        ("cluster_domain", stored["cluster_domain"].text().unwrap_or("cluster.local").into()),
+        ("cluster_domain", Json::Null),
     ];
     for (field, older) in older_places {
         if cluster[field].is_null() || cluster[field] == "" {

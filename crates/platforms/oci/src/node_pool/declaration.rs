@@ -3,7 +3,7 @@
 use flotilla_engine::schema::*;
 use flotilla_engine::{Blocks, Value};
 
-use super::CNI_TYPES;
+use super::{CNI_TYPES, NODE_CHANGES};
 use crate::formats::{float32, iso_duration, same_duration, upper_case};
 use crate::lifecycle_state;
 use crate::tags::{defined_tags, freeform_tags};
@@ -43,22 +43,7 @@ pub fn attributes() -> Vec<Attribute> {
         optional("quantity_per_subnet", Integer, Update, "Nodes in each of `subnet_ids`. The default is 1.")
             .computed()
             .check(at_least(0)),
-        computed("nodes", nodes(), "The pool's nodes, including some that were deleted lately.").follows(&[
-            "node_config_details",
-            "subnet_ids",
-            "quantity_per_subnet",
-            "node_pool_cycling_details",
-            "kubernetes_version",
-            "node_shape",
-            "node_shape_config",
-            "node_source_details",
-            "node_metadata",
-            "ssh_public_key",
-            "initial_node_labels",
-            "network_launch_type",
-            "primary_vnic",
-            "secondary_vnics",
-        ]),
+        computed("nodes", nodes(), "The pool's nodes, including some that were deleted lately.").follows(NODE_CHANGES),
     ];
     attributes.extend(image());
     attributes.extend(super::vnics::attributes());

@@ -20,8 +20,12 @@ const POOLS: Collection = Collection("nodePools");
 /// An update or a delete may first spend this long draining nodes.
 pub const LONGEST_GRACE_MINUTES: u64 = 60;
 const MOST_NODES_EXPLAINED: usize = 10;
-/// What an existing node takes on only by being cycled.
-const NODE_SETTINGS: [&str; 10] = [
+/// What can change a pool's nodes: four arguments that do so directly, and then the [`NODE_SETTINGS`].
+const NODE_CHANGES: &[&str] = &[
+    "node_config_details",
+    "subnet_ids",
+    "quantity_per_subnet",
+    "node_pool_cycling_details",
     "kubernetes_version",
     "node_shape",
     "node_shape_config",
@@ -33,6 +37,8 @@ const NODE_SETTINGS: [&str; 10] = [
     "primary_vnic",
     "secondary_vnics",
 ];
+/// What an existing node takes on only by being cycled.
+const NODE_SETTINGS: &[&str] = NODE_CHANGES.split_at(4).1;
 
 pub struct NodePool;
 
