@@ -90,7 +90,7 @@ impl Resource<Oci> for NodePool {
             sizing.review(plan);
         }
         let is_updated = !plan.is_create() && !plan.is_replacement();
-        let cause = NODE_SETTINGS.into_iter().find(|setting| plan.touches(setting));
+        let cause = NODE_SETTINGS.iter().find(|setting| plan.touches(setting));
         if let Some(cause) = cause.filter(|_| is_updated && is_cycling(plan.wanted)) {
             let detail = format!("Node cycling is on and {cause} changes, so each node is drained and rebuilt.");
             plan.warn(cause, "The pool's nodes will be cycled", detail);
