@@ -53,6 +53,20 @@ identifier! {
     OperationId
 }
 
+impl OperationId {
+    const STAND_IN_PREFIX: &str = "awaiting-operation:";
+
+    /// What state holds as the id while only the operation is known. It is not kept in the private bytes, because the
+    /// CLI drops those when it replaces a tainted object.
+    pub(crate) fn stand_in(&self) -> Id {
+        Id(format!("{}{self}", Self::STAND_IN_PREFIX))
+    }
+
+    pub(crate) fn from_stand_in(id: &str) -> Option<Self> {
+        id.strip_prefix(Self::STAND_IN_PREFIX).map(Self::new)
+    }
+}
+
 /// An existing object, with the values that state holds for it. On import they are all null.
 #[derive(Clone, Debug)]
 pub struct Object {
@@ -65,6 +79,13 @@ pub struct Object {
 pub struct Started {
     pub id: Option<Id>,
     pub operation: Option<OperationId>,
+}
+
+impl Started {
+    /// The ids under which a state may hold the result.
+    pub(crate) fn ids(&self) -> impl Iterator<Item = Id> + use<> {
+        self.id.clone().into_iter().chain(self.operation.as_ref().map(OperationId::stand_in))
+    }
 }
 
 impl From<Id> for Started {

@@ -28,10 +28,6 @@ use crate::values::decode::decode;
 use crate::values::reconcile::reconcile;
 use crate::{Cause, Client, Context, Dialect, Error, Id, Object, OperationId, Resource, Result};
 
-/// Stands in for the id while only the operation is known. It is not kept in the private bytes, because the CLI
-/// drops those when it replaces a tainted object.
-const AWAITED_ID: &str = "awaiting-operation:";
-
 const NODE_COUNT_INTERVAL: std::time::Duration = std::time::Duration::from_secs(10);
 
 /// One resource type of one provider instance.
@@ -53,15 +49,13 @@ impl Identity {
     fn of(values: &Value) -> Result<Self> {
         let advice = "Remove it from state, and import it if it exists.";
         let id = values["id"].text().ok_or_else(|| Error::new("The state holds no id for it.").advise(advice))?;
-        Ok(id
-            .strip_prefix(AWAITED_ID)
-            .map_or_else(|| Self::Known(Id::new(id)), |handle| Self::Awaited(OperationId::new(handle))))
+        Ok(OperationId::from_stand_in(id).map_or_else(|| Self::Known(Id::new(id)), Self::Awaited))
     }
 
     fn write_into(&self, values: &mut Value) {
         let id = match self {
             Self::Known(id) => id.to_string(),
-            Self::Awaited(operation) => format!("{AWAITED_ID}{operation}"),
+            Self::Awaited(operation) => operation.stand_in().to_string(),
         };
         set(values, "id", id.into());
     }

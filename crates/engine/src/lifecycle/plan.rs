@@ -163,7 +163,7 @@ impl<C: Client> Lifecycle<'_, C> {
         let namesakes = self.steps.namesakes(client, context, wanted).await?;
         let mut strays = Vec::new();
         for id in namesakes.into_iter().filter(|id| !journal.will_resume(&fingerprint, id)) {
-            if !self.run.is_managed(type_name, &id).await.unwrap_or(false) {
+            if !self.run.is_managed(type_name, std::slice::from_ref(&id)).await.unwrap_or(false) {
                 strays.push(id);
             }
         }

@@ -142,7 +142,8 @@ impl<C: Client> Lifecycle<'_, C> {
             };
         }
         let Some(id) = &started.id else { return Ok(None) };
-        let is_taken = self.run.is_managed(self.declaration.name, id).await.map_err(|error| {
+        let ids: Vec<_> = started.ids().chain(entry.started.ids()).collect();
+        let is_taken = self.run.is_managed(self.declaration.name, &ids).await.map_err(|error| {
             let doubt =
                 format!("A run that died was creating {id}, and Flotilla cannot tell whether the state has it.");
             let advice = import_advice(self.declaration, std::slice::from_ref(id));

@@ -169,7 +169,7 @@ impl Journal {
     }
 
     pub(super) fn forget_all(&self, is_saved: impl Fn(&str, &Id) -> bool) {
-        self.remove(|_, entry| entry.started.id.as_ref().is_some_and(|id| is_saved(&entry.type_name, id)));
+        self.remove(|_, entry| entry.started.ids().any(|id| is_saved(&entry.type_name, &id)));
     }
 
     fn remove(&self, is_done: impl Fn(&Path, &Entry) -> bool) {
@@ -220,7 +220,7 @@ fn run_of(path: &Path) -> String {
 }
 
 fn is_about(entry: &Entry, type_name: &str, id: &Id) -> bool {
-    entry.type_name == type_name && entry.started.id.as_ref() == Some(id)
+    entry.type_name == type_name && entry.started.ids().any(|known| known == *id)
 }
 
 #[cfg(test)]
@@ -271,6 +271,21 @@ mod tests {
         let (_, unanswered) = (recorded(&first, true), recorded(&first, false));
         first.settle(first.own_run().unwrap().0);
         assert_eq!([second.take_over("ab"), second.take_over("ab")], [Some(unanswered), None]);
+    }
+
+    #[test]
+    fn a_create_that_state_knows_only_by_its_operation_is_not_taken_over() {
+        let operation = crate::OperationId::new("task");
+        let seen = |journal: &Journal| journal.forget("pool", &operation.stand_in());
+        let saved = |journal: &Journal| journal.forget_all(|_, id| *id == operation.stand_in());
+        for learn in [&seen as &dyn Fn(&Journal), &saved] {
+            let directory = tempfile::tempdir().unwrap();
+            let [first, second] = [(); 2].map(|()| Journal::new(directory.path().into()));
+            first.record(&Entry { started: operation.clone().into(), ..Entry::new("pool", "ab").unwrap() }).unwrap();
+            learn(&first);
+            drop(first);
+            assert_eq!(second.take_over("ab"), None);
+        }
     }
 
     #[test]

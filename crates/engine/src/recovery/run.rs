@@ -111,13 +111,14 @@ impl Run {
         self.known.lock().unwrap_or_else(PoisonError::into_inner).contains(&(type_name, id.clone()))
     }
 
-    /// Whether some resource instance already stands for this object. The calls that a provider gets do not settle
-    /// that: `-target` and saved plans skip objects, so the whole state is consulted.
-    pub(crate) async fn is_managed(&self, type_name: &'static str, id: &Id) -> Result<bool> {
-        if self.knows(type_name, id) {
+    /// Whether some resource instance already stands for the object with these ids. The calls that a provider gets do
+    /// not settle that: `-target` and saved plans skip objects, so the whole state is consulted.
+    pub(crate) async fn is_managed(&self, type_name: &'static str, ids: &[Id]) -> Result<bool> {
+        if ids.iter().any(|id| self.knows(type_name, id)) {
             return Ok(true);
         }
-        Ok(self.saved_state().await?.holds(type_name, id))
+        let state = self.saved_state().await?;
+        Ok(ids.iter().any(|id| state.holds(type_name, id)))
     }
 
     /// The saved state, whatever the backend, as it is when it is first asked for.
