@@ -111,7 +111,9 @@ fn a_new_node_count_is_sent_and_missing_add_ons_end_the_wait_with_a_warning() {
     let pool = put.path.rsplit('/').next().unwrap();
     edit(&project, "NodePool", pool, json!({"nodeCount": 7}));
     project.plan().expect(MANAGED, "update");
+    edit(&project, "NodePool", pool, json!({"minCount": 2}));
     project.configure(&managed("nodepools {; node_count = 2; enable_auto_scaling = true; max_count = 9; }")).apply();
+    assert_eq!(project.take_writes().pop().unwrap().body["minCount"], 1, "state did not show the bound of 2");
     edit(&project, "NodePool", pool, json!({"nodeCount": 8}));
     project.assert_settled();
     project.configure(&managed("nodepools { node_count = 2 }")).apply();

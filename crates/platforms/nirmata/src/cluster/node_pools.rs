@@ -90,10 +90,10 @@ pub async fn update(api: Api<'_>, cluster: &Object, change: &Change<'_>) -> Resu
     let existing = in_order(api.below(CLUSTER, cluster.id.as_str(), NODE_POOL.name).await?);
     for (index, wanted) in change.wanted[POOLS].items().iter().enumerate() {
         let (old, new) = (size(&change.prior[POOLS][index]), size(wanted));
-        // State does not follow the autoscaler, so its count says nothing about a pool that stops autoscaling.
-        let stops_scaling = is_autoscaled(&change.prior[POOLS][index]) && !is_autoscaled(wanted);
+        // State follows neither the count of a pool that autoscales nor the bounds of one that does not.
+        let switches = is_autoscaled(&change.prior[POOLS][index]) != is_autoscaled(wanted);
         let changed = new.as_object().into_iter().flatten();
-        let changed = changed.filter(|(field, value)| stops_scaling || old[field] != **value);
+        let changed = changed.filter(|(field, value)| switches || old[field] != **value);
         let fields: Json = changed.map(|(field, value)| (field, value.clone())).collect();
         if fields != json!({}) {
             let pool =
