@@ -5,5 +5,6 @@ mod add_ons;
 mod catalogs;
 mod clusters;
 mod connection;
+mod round_trips;
 mod scene;
 mod vendor;

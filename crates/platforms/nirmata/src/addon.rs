@@ -11,7 +11,8 @@ use crate::application::applications_in;
 use crate::client::Nirmata;
 use crate::fixed::{self, Fixed, spelled, unless_omitted, unless_unset};
 use crate::model::{
-    ADD_ON, CATALOG, CLUSTER, Class, first, id_of, ids_of, items, labels, linked_id, name, not_empty, text, with,
+    ADD_ON, APPLICATION, CATALOG, CLUSTER, Class, first, id_of, ids_of, items, labels, linked_id, name, not_empty,
+    text, with,
 };
 
 const FIXED: Fixed = Fixed(&["name", "cluster", "catalog", "application", "channel", "namespace", "environment"]);
@@ -53,7 +54,7 @@ impl Resource<Nirmata> for AddOn {
         let application = new.wanted["application"].as_str().unwrap_or_default();
         let environment = format!("{application}-{}", cluster.name);
         let defaults = json!({"namespace": application, "environment": environment, "channel": "", "labels": {}});
-        let place = json!({"modelIndex": ADD_ON.name, "parent": container.as_str(), "catalog": catalog.name});
+        let place = json!({"modelIndex": ADD_ON.name, "parent": container, "catalog": catalog.name});
         api.call(Method::POST, ADD_ON, &[]).json(&with(with(defaults, new.body()), place)).create().await
     }
 
@@ -63,12 +64,12 @@ impl Resource<Nirmata> for AddOn {
         let look = || async {
             let current = nirmata.api(context).watch(ADD_ON, &add_on.id).await?;
             match text(&current, "runningState") {
-                "running" => Ok(Progress::Done(())),
+                "running" => Ok(Progress::Done(current)),
                 "failed" => Err(Error::new(format!("The add-on failed: {}.", status(&current)))),
                 _ => Ok(Progress::Pending(status(&current))),
             }
         };
-        context.wait(look).await
+        context.wait(look).await.map(|running| nirmata.recent.note_settled(ADD_ON, running))
     }
 
     async fn read(&self, nirmata: &Nirmata, context: &Context, add_on: &Object) -> Result<Option<Json>> {
@@ -99,7 +100,8 @@ impl Resource<Nirmata> for AddOn {
     async fn namesakes(&self, nirmata: &Nirmata, context: &Context, values: &Value) -> Result<Vec<Id>> {
         let api = nirmata.api(context);
         let Some((name, _)) = values["name"].text().zip(values["cluster"].text()) else { return Ok(Vec::new()) };
-        named_on(api, &api.resolve(CLUSTER, &values["cluster"]).await?.id, name).await
+        let add_ons = installed_on(api, &api.resolve(CLUSTER, &values["cluster"]).await?.id).await?;
+        ids_of(add_ons.iter().filter(|add_on| add_on["name"] == name))
     }
 
     async fn list(&self, nirmata: &Nirmata, context: &Context, _: Option<&str>) -> Result<Vec<Id>> {
@@ -122,26 +124,31 @@ fn status(add_on: &Json) -> String {
 }
 
 /// The cluster, and its container for add-ons.
-async fn destination(api: Api<'_>, wanted: &Value) -> Result<(Reference, Id)> {
+async fn destination(api: Api<'_>, wanted: &Value) -> Result<(Reference, String)> {
     let cluster = api.resolve(CLUSTER, &wanted["cluster"]).await?;
+    if let Some(container) = cluster.child.clone() {
+        return Ok((cluster, container));
+    }
     let container = first(api.below(CLUSTER, &cluster.id, CONTAINER.name).await?);
     let unready = |_| {
         Error::new(format!("The cluster {:?} does not take add-ons yet.", cluster.name))
             .advise("Apply again once it has connected to Nirmata.")
     };
     let container = id_of(&container).map_err(unready)?;
-    Ok((cluster, container))
+    Ok((cluster, container.to_string()))
 }
 
 /// The catalog, once it is known to hold the application.
 async fn source(api: Api<'_>, wanted: &Value) -> Result<Reference> {
     let catalog = api.resolve(CATALOG, &wanted["catalog"]).await?;
-    let applications = applications_in(api, &catalog.id).await?;
     let application = wanted["application"].as_str().unwrap_or_default();
-    let names: Vec<_> = applications.iter().map(|application| text(application, "name")).collect();
-    if names.contains(&application) {
+    let holds_it = |applications: &[Json]| applications.iter().any(|held| held["name"] == application);
+    let applications =
+        api.shared(APPLICATION, &format!("in {}", catalog.id), holds_it, applications_in(api, &catalog.id)).await?;
+    if holds_it(&applications) {
         return Ok(catalog);
     }
+    let names: Vec<_> = applications.iter().map(|application| text(application, "name")).collect();
     let advice = match names.len() {
         0 => "The catalog is empty.".to_owned(),
         1..=20 => format!("It holds: {}.", names.join(", ")),
@@ -160,9 +167,8 @@ async fn cluster_of(api: Api<'_>, add_on: &Json) -> Result<String> {
     linked_id(&link).map(str::to_owned).ok_or_else(|| Error::garbled("Nirmata does not name the add-on's cluster."))
 }
 
-async fn named_on(api: Api<'_>, cluster: &str, name: &str) -> Result<Vec<Id>> {
-    let add_ons = api.call(Method::GET, CLUSTER, &[cluster, ADD_ON.name]).query("fields", "id,name").list().await?;
-    ids_of(add_ons.iter().filter(|add_on| add_on["name"] == name))
+async fn installed_on(api: Api<'_>, cluster: &str) -> Result<Vec<Json>> {
+    api.call(Method::GET, CLUSTER, &[cluster, ADD_ON.name]).query("fields", "id,name").list().await
 }
 
 /// The vendor's provider installs another copy at every apply, and its state names only the newest.
@@ -171,8 +177,9 @@ async fn warn_of_twins(api: Api<'_>, cluster: &str, add_on: &Json) -> Result<()>
         return Ok(());
     }
     let name = text(add_on, "name");
-    let copies = named_on(api, cluster, name).await?;
-    let twins: Vec<_> = copies.iter().map(Id::as_str).filter(|id| add_on["id"] != *id).collect();
+    let all = api.shared(ADD_ON, &format!("on {cluster}"), |_| true, installed_on(api, cluster)).await?;
+    let copies = all.iter().filter(|other| other["name"] == name).map(|copy| text(copy, "id"));
+    let twins: Vec<_> = copies.filter(|id| add_on["id"] != *id).collect();
     if twins.is_empty() {
         api.context.set_note(HAS_NO_TWIN, true.into());
     } else {

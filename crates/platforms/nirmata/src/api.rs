@@ -1,12 +1,13 @@
 //! The calls that every class has: look-ups, relations, creation, change and deletion.
 
-use std::time::Duration;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 use flotilla_engine::net::{Method, Repeat, Request, Response};
 use flotilla_engine::{Client, Context, Error, Id, Json, Progress, Result, Started, Value, json};
 
 use crate::client::Nirmata;
-use crate::model::{Class, as_uuid, id_of, ids_of, text};
+use crate::model::{Class, as_uuid, id_of, ids_of, linked_id, text};
 
 /// How long a create that reaches into a cluster or a cloud may still be under way after its connection has broken.
 pub const LISTING_LAG: Duration = Duration::from_secs(5);
@@ -21,7 +22,9 @@ pub struct Api<'a> {
 pub struct Call<'a> {
     api: Api<'a>,
     method: Method,
-    path: Vec<&'a str>,
+    class: Class,
+    /// What follows the class in the path.
+    rest: Vec<&'a str>,
     query: Vec<(&'a str, &'a str)>,
     body: Option<(&'static str, String)>,
 }
@@ -35,8 +38,7 @@ impl Nirmata {
 impl<'a> Api<'a> {
     /// A call to `{service}/api/{class}/{rest}`.
     pub fn call(self, method: Method, class: Class, rest: &[&'a str]) -> Call<'a> {
-        let path = [&[class.service, "api", class.name], rest].concat();
-        Call { api: self, method, path, query: Vec::new(), body: None }
+        Call { api: self, method, class, rest: rest.to_vec(), query: Vec::new(), body: None }
     }
 
     /// Succeeds if the API answers for this class.
@@ -56,7 +58,26 @@ impl<'a> Api<'a> {
         }
     }
 
+    /// Runs `ask`, unless the same question has just had an answer that `will_do`. An answer that would fail a step
+    /// must not do, since what was missing may have been made meanwhile.
+    pub async fn shared(
+        self,
+        class: Class,
+        question: &str,
+        will_do: impl FnOnce(&[Json]) -> bool,
+        ask: impl Future<Output = Result<Vec<Json>>>,
+    ) -> Result<Vec<Json>> {
+        let (recent, asked) = (&self.nirmata.recent, Instant::now());
+        match recent.answer(class, question).filter(|answer| will_do(answer)) {
+            Some(answer) => Ok(answer),
+            None => ask.await.inspect(|answer| recent.note_answer(class, question, asked, answer.clone())),
+        }
+    }
+
     pub async fn get(self, class: Class, id: &str) -> Result<Option<Json>> {
+        if let Some(object) = self.nirmata.recent.take_settled(class, id) {
+            return Ok(Some(object));
+        }
         let outcome = self.call(Method::GET, class, &[id]).send(Repeat::Harmless).await;
         let Some(response) = self.unless_gone(class, outcome).await? else { return Ok(None) };
         let object = response.json()?;
@@ -90,14 +111,16 @@ impl<'a> Api<'a> {
         Ok(Some((object, std::array::from_fn(|_| below.next().unwrap_or_default()))))
     }
 
-    /// Every object of a class, with these fields.
+    /// Every object of a class, with these fields. Several types can share a class.
     pub async fn all(self, class: Class, fields: &str) -> Result<Vec<Json>> {
-        self.call(Method::GET, class, &[]).query("fields", fields).list().await
+        let call = self.call(Method::GET, class, &[]).query("fields", fields);
+        self.shared(class, &format!("all {fields}"), |_| true, call.list()).await
     }
 
     /// The objects in which a field has exactly this value.
     pub async fn search(self, class: Class, field: &str, value: &str) -> Result<Vec<Json>> {
-        let (fields, query) = (format!("id,state,{field}"), json!({field: value}).to_string());
+        let fields = [&["id", "state", field], class.linked.as_slice()].concat().join(",");
+        let query = json!({field: value}).to_string();
         let found = self.call(Method::GET, class, &[]).query("fields", &fields).query("query", &query).list().await?;
         Ok(found.into_iter().filter(|object| object[field] == value && !has_ended(object)).collect())
     }
@@ -109,12 +132,15 @@ impl<'a> Api<'a> {
 
     /// The objects that a name or an id can mean.
     pub async fn candidates(self, class: Class, reference: &str) -> Result<Vec<Json>> {
-        if let Some(id) = as_uuid(reference)
-            && let Some(object) = self.get(class, &id).await?
-        {
-            return Ok(vec![object]);
-        }
-        self.search(class, "name", reference).await
+        let ask = async {
+            if let Some(id) = as_uuid(reference)
+                && let Some(object) = self.get(class, &id).await?
+            {
+                return Ok(vec![object]);
+            }
+            self.search(class, "name", reference).await
+        };
+        self.shared(class, &format!("meant by {reference}"), |found| found.len() == 1, ask).await
     }
 
     /// The one object that a name or an id means.
@@ -140,8 +166,13 @@ impl<'a> Api<'a> {
         if !self.delete(class, id, query).await? {
             return Ok(());
         }
+        let is_first_look = AtomicBool::new(true);
         let look = || async {
-            let left = self.get(class, id.as_str()).await?.filter(|object| !has_ended(object));
+            // The address has just taken the delete, so the first 404 is the service's own.
+            let left = match (is_first_look.swap(false, Ordering::Relaxed), self.watch(class, id).await) {
+                (true, Err(error)) if error.status() == Some(404) => None,
+                (_, outcome) => self.unless_gone(class, outcome).await?.filter(|object| !has_ended(object)),
+            };
             Ok(left.map_or(Progress::Done(()), |object| Progress::Pending(status(&object))))
         };
         self.context.wait(look).await
@@ -162,13 +193,19 @@ pub fn has_ended(object: &Json) -> bool {
 pub struct Reference {
     pub id: String,
     pub name: String,
+    /// The object in its class's [`Class::linked`] relation.
+    pub child: Option<String>,
 }
 
 impl Reference {
     pub fn only(class: Class, written: &str, candidates: &[Json]) -> Result<Self> {
         let noun = class.noun;
         match candidates {
-            [object] => Ok(Self { id: id_of(object)?.to_string(), name: text(object, "name").to_owned() }),
+            [object] => Ok(Self {
+                id: id_of(object)?.to_string(),
+                name: text(object, "name").to_owned(),
+                child: class.linked.and_then(|relation| linked_id(&object[relation])).map(str::to_owned),
+            }),
             [] => Err(Error::new(format!("There is no {noun} {written:?}."))
                 .advise("Check the spelling and the case, and that the API key's user can see it.")),
             several => {
@@ -195,14 +232,20 @@ impl<'a> Call<'a> {
     }
 
     pub async fn send(&self, repeat: Repeat) -> Result<Response> {
-        let nirmata = self.api.nirmata;
+        let (nirmata, class) = (self.api.nirmata, self.class);
+        let path = [&[class.service, "api", class.name], &self.rest[..]].concat();
         let attempt = || async {
-            let url = nirmata.endpoint.url(&self.path, &self.query)?;
+            let url = nirmata.endpoint.url(&path, &self.query)?;
             let headers = self.body.iter().map(|(kind, _)| ("content-type", kind.to_string())).collect();
             let body = self.body.iter().flat_map(|(_, body)| body.bytes()).collect();
             nirmata.exchange(Request { method: self.method.clone(), url, headers, body }).await
         };
-        nirmata.retry_policy().run(self.api.context, repeat, attempt).await
+        let outcome = nirmata.retry_policy().run(self.api.context, repeat, attempt).await;
+        // A longer path writes to a child, which changes the meaning of no name of this class.
+        if self.method != Method::GET && self.rest.len() <= 1 {
+            nirmata.recent.note_write(class);
+        }
+        outcome
     }
 
     /// Without `count`, the service sends a whole list at once.

@@ -8,6 +8,7 @@ use flotilla_engine::{
 };
 
 use crate::model::CLUSTER;
+use crate::recent::Recent;
 
 const DEFAULT_URL: &str = "https://nirmata.io";
 
@@ -21,6 +22,7 @@ pub fn arguments() -> Vec<Attribute> {
 pub struct Nirmata {
     pub endpoint: Endpoint,
     pub environment: Environment,
+    pub recent: Recent,
     http: Http,
     token: Secret,
     token_source: String,
@@ -40,6 +42,7 @@ impl Client for Nirmata {
         Ok(Self {
             endpoint: Endpoint::parse(&url)?,
             environment: settings.environment.clone(),
+            recent: Recent::default(),
             http: Http::new(settings.environment, HttpOptions::default()),
             // A key that `file()` has read usually ends in a line break.
             token: Secret::new(token.value.trim()),

@@ -9,6 +9,7 @@ mod cluster;
 mod cluster_type;
 mod fixed;
 mod model;
+mod recent;
 mod transaction;
 
 use application::Application;

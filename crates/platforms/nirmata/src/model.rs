@@ -10,13 +10,18 @@ pub struct Class {
     pub name: &'static str,
     /// As messages call it.
     pub noun: &'static str,
+    /// The relation whose links a search brings along.
+    pub linked: Option<&'static str>,
 }
 
-const fn class(service: &'static str, name: &'static str, noun: &'static str) -> Class {
-    Class { service, name, noun }
+pub const fn class(service: &'static str, name: &'static str, noun: &'static str) -> Class {
+    Class { service, name, noun, linked: None }
 }
 
-pub const CLUSTER: Class = class("cluster", "KubernetesCluster", "cluster");
+/// The relation in which a cluster holds its container for add-ons.
+pub const ADD_ONS_RELATION: &str = "addOns";
+
+pub const CLUSTER: Class = Class { linked: Some(ADD_ONS_RELATION), ..class("cluster", "KubernetesCluster", "cluster") };
 pub const ADD_ON: Class = class("cluster", "ClusterAddOn", "add-on");
 pub const NODE_POOL: Class = class("cluster", "NodePool", "node pool");
 pub const CLUSTER_TYPE: Class = class("cluster", "ClusterType", "cluster type");

@@ -4,7 +4,7 @@ use flotilla_engine::net::{Method, Repeat};
 use flotilla_engine::{Client, Json, Result, json};
 
 use crate::api::Api;
-use crate::model::{Class, with};
+use crate::model::{Class, class, with};
 
 #[derive(Default)]
 pub struct Transaction {
@@ -82,7 +82,7 @@ impl Transaction {
         if body == json!({}) {
             return Ok(());
         }
-        let batch = Class { service, name: "txn", noun: "transaction" };
+        let batch = class(service, "txn", "transaction");
         api.call(Method::POST, batch, &[]).json(&body).send(Repeat::Harmful).await.map(drop)
     }
 }

@@ -2,6 +2,7 @@
 
 use flotilla_engine::schema::{Bool, Declaration, Replace, Text, Update, list, optional, required};
 use flotilla_engine::{Change, Error, Json, Object, Progress, Result, Review, Started, Value, async_trait, json};
+use futures_util::future::OptionFuture;
 
 use super::{Source, Upstream, catalog_argument, catalog_for, publish, release_results, with_release};
 use crate::api::Api;
@@ -82,20 +83,10 @@ impl Source for Git {
     }
 
     async fn read(api: Api<'_>, application: &Object) -> Result<Option<Json>> {
-        let Some((found, [upstreams])) = api.tree(APPLICATION, &application.id, [GIT_UPSTREAM.name]).await? else {
-            return Ok(None);
-        };
-        let upstream = first(upstreams);
-        let credential = async {
-            let Some(id) = linked_id(&upstream["gitCredential"]) else { return Ok("".into()) };
-            spelled(api, application, "git_credentials", GIT_CREDENTIAL, id).await
-        };
-        let (credential, [fixed, targeted], found) =
-            tokio::try_join!(credential, overlays(api, &found), with_release(api, application, found.clone()))?;
+        let read = with_release(api, application, with_upstream(api, application));
+        let Some((found, [fixed, targeted])) = with_overlays(api, application, read).await? else { return Ok(None) };
         let shown = json!({
             "namespace": unless_omitted(api.context, application, "namespace", &found["namespace"]),
-            "gitUpstream": upstream,
-            "gitCredentials": credential,
             "fixedKustomization": !fixed.is_empty(),
             "targetBasedKustomization": !targeted.is_empty(),
             "kustomizationFilePath": fixed.first().or(targeted.first()).map(|overlay| &overlay["overlayFile"]),
@@ -115,9 +106,10 @@ impl Source for Git {
             return Ok(());
         }
         let draft = || async {
-            let found = api.watch(APPLICATION, &application.id).await?;
+            let found = with_overlays(api, application, api.get(APPLICATION, application.id.as_str())).await?;
+            let (found, overlays) = found.ok_or_else(|| Error::new("The application is gone."))?;
             let mut transaction = Transaction::default();
-            for ((flag, part), existing) in OVERLAYS.iter().zip(overlays(api, &found).await?) {
+            for ((flag, part), existing) in OVERLAYS.iter().zip(overlays) {
                 transaction.align(&found, part, &existing, wanted_overlay(change, flag).as_slice());
             }
             Ok(transaction)
@@ -138,6 +130,19 @@ impl Source for Git {
     }
 }
 
+/// The application with its repository and credential.
+async fn with_upstream(api: Api<'_>, application: &Object) -> Result<Option<Json>> {
+    let Some((found, [upstreams])) = api.tree(APPLICATION, &application.id, [GIT_UPSTREAM.name]).await? else {
+        return Ok(None);
+    };
+    let upstream = first(upstreams);
+    let credential = match linked_id(&upstream["gitCredential"]) {
+        Some(id) => spelled(api, application, "git_credentials", GIT_CREDENTIAL, id).await?,
+        None => "".into(),
+    };
+    Ok(Some(with(found, json!({"gitUpstream": upstream, "gitCredentials": credential}))))
+}
+
 fn is_on(values: &Value, flag: &str) -> bool {
     values[flag].as_bool() == Some(true)
 }
@@ -146,15 +151,26 @@ fn wanted_overlay(change: &Change<'_>, flag: &str) -> Option<Json> {
     is_on(&change.wanted, flag).then(|| json!({"overlayFile": change.wanted[PATH].to_json()}))
 }
 
-/// The application's children of each kind in [`OVERLAYS`]. Only a kind that it links to costs a request.
-async fn overlays(api: Api<'_>, application: &Json) -> Result<[Vec<Json>; 2]> {
-    let [fixed, targeted] = OVERLAYS.map(|(_, part)| async move {
-        if items(&application[part.relation]).is_empty() {
-            return Ok(Vec::new());
-        }
-        api.below(APPLICATION, text(application, "id"), part.class).await
-    });
-    Ok(tokio::try_join!(fixed, targeted)?.into())
+/// Runs `read`, and adds the application's children of each kind in [`OVERLAYS`]. A kind that state has is read at the
+/// same time, and another only if the application turns out to link to it.
+async fn with_overlays(
+    api: Api<'_>,
+    application: &Object,
+    read: impl Future<Output = Result<Option<Json>>>,
+) -> Result<Option<(Json, [Vec<Json>; 2])>> {
+    let below = |part: &Part| api.below(APPLICATION, application.id.as_str(), part.class);
+    let expected = OVERLAYS.iter().position(|(flag, _)| is_on(&application.values, flag));
+    let (found, mut early) = tokio::join!(read, OptionFuture::from(expected.map(|at| below(&OVERLAYS[at].1))));
+    let Some(found) = found? else { return Ok(None) };
+    let mut overlays = [Vec::new(), Vec::new()];
+    for (at, (_, part)) in OVERLAYS.iter().enumerate().filter(|(_, (_, part))| !items(&found[part.relation]).is_empty())
+    {
+        overlays[at] = match early.take_if(|_| expected == Some(at)) {
+            Some(children) => children?,
+            None => below(part).await?,
+        };
+    }
+    Ok(Some((found, overlays)))
 }
 
 async fn upstream_of(api: Api<'_>, application: &Object) -> Result<Json> {

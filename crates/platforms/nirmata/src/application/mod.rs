@@ -77,14 +77,21 @@ fn release_results() -> Vec<Attribute> {
     ]
 }
 
-/// The first version, unless state has it already.
-async fn with_release(api: Api<'_>, application: &Object, found: Json) -> Result<Json> {
+/// Runs `read`, and meanwhile finds the first version, unless state has it already.
+async fn with_release(
+    api: Api<'_>,
+    application: &Object,
+    read: impl Future<Output = Result<Option<Json>>>,
+) -> Result<Option<Json>> {
     if application.values["version"].text().is_some() {
-        return Ok(found);
+        return read.await;
     }
     let call = api.call(Method::GET, APPLICATION, &[application.id.as_str(), "Version"]);
-    let versions = call.query("fields", "version,name,createdOn").list().await?;
-    Ok(with(found, json!({"release": versions.iter().min_by_key(|version| version["createdOn"].as_i64())})))
+    let call = call.query("fields", "version,name,createdOn");
+    let (found, versions) = tokio::join!(read, call.list());
+    let Some(found) = found? else { return Ok(None) };
+    let release = versions?.into_iter().min_by_key(|version| version["createdOn"].as_i64());
+    Ok(Some(with(found, json!({"release": release}))))
 }
 
 async fn catalog_for(api: Api<'_>, wanted: &Value) -> Result<Reference> {

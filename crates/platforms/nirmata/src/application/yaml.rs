@@ -37,7 +37,6 @@ impl Source for Yaml {
     }
 
     async fn read(api: Api<'_>, application: &Object) -> Result<Option<Json>> {
-        let Some(found) = api.get(APPLICATION, application.id.as_str()).await? else { return Ok(None) };
-        with_release(api, application, found).await.map(Some)
+        with_release(api, application, api.get(APPLICATION, application.id.as_str())).await
     }
 }

@@ -9,7 +9,7 @@ use flotilla_engine::{
     json,
 };
 
-use super::{Mode, SET_AT_CREATION, node_pools, status, update_labels};
+use super::{Mode, SET_AT_CREATION, node_pools, status, type_of, update_labels};
 use crate::api::{Api, LISTING_LAG, has_ended};
 use crate::client::Nirmata;
 use crate::fixed::Fixed;
@@ -60,16 +60,23 @@ impl Resource<Nirmata> for ManagedCluster {
 
     async fn create(&self, nirmata: &Nirmata, context: &Context, new: &Change<'_>) -> Result<Started> {
         let api = nirmata.api(context);
-        let (kind, request) = MODE.request(api, new).await?;
-        let pools = node_pools::request(api, &kind, &new.wanted).await?;
+        let kind = type_of(api, &new.wanted).await?;
+        // A type of the wrong mode has no pools either, and the mode is the cause to report.
+        let (request, pools) =
+            tokio::join!(MODE.request(api, &kind, new), node_pools::request(api, &kind, &new.wanted));
+        let (request, pools) = (request?, pools?);
         api.call(Method::POST, CLUSTER, &[]).json(&with(request, json!({"nodePools": pools}))).create().await
     }
 
     async fn finish(&self, nirmata: &Nirmata, context: &Context, cluster: &Object, _: &Change<'_>) -> Result<()> {
         let (api, began) = (nirmata.api(context), Instant::now());
-        await_stage(api, cluster, "state", "ready").await?;
-        await_add_ons(api, cluster, began.elapsed().clamp(ADD_ON_PATIENCE.0, ADD_ON_PATIENCE.1)).await?;
-        await_stage(api, cluster, "configurationState", "completed").await
+        let prescribed = async { api.below(CLUSTER_TYPE, &type_of(api, &cluster.values).await?.id, "AddOnSpec").await };
+        let (ready, prescribed) = tokio::join!(await_stage(api, cluster, "state", "ready"), prescribed);
+        let wanted = ready.and(prescribed)?.len();
+        await_add_ons(api, cluster, wanted, began.elapsed().clamp(ADD_ON_PATIENCE.0, ADD_ON_PATIENCE.1)).await?;
+        let configured = await_stage(api, cluster, "configurationState", "completed").await?;
+        nirmata.recent.note_settled(CLUSTER, configured);
+        Ok(())
     }
 
     async fn read(&self, nirmata: &Nirmata, context: &Context, cluster: &Object) -> Result<Option<Json>> {
@@ -111,7 +118,7 @@ fn stage_minutes(values: &Value) -> Option<u64> {
     values["timeouts"]["create"].text().is_none().then_some(minutes)
 }
 
-async fn await_stage(api: Api<'_>, cluster: &Object, field: &str, goal: &str) -> Result<()> {
+async fn await_stage(api: Api<'_>, cluster: &Object, field: &str, goal: &str) -> Result<Json> {
     let (began, limit) = (Instant::now(), stage_minutes(&cluster.values));
     let nodes = node_pools::node_count(&cluster.values).unwrap_or_default();
     let overdue = || limit.filter(|minutes| began.elapsed().as_secs() / 60 >= *minutes);
@@ -121,7 +128,7 @@ async fn await_stage(api: Api<'_>, cluster: &Object, field: &str, goal: &str) ->
             current.map_err(|error| if overdue().is_some() { error.because(Cause::TimedOut) } else { error })?;
         let status = format!("{} ({nodes} nodes wanted)", status(&current));
         if current[field] == goal {
-            Ok(Progress::Done(()))
+            Ok(Progress::Done(current))
         } else if text(&current, field) == "failed" || has_ended(&current) {
             Err(Error::new(format!("The cluster failed: {status}.")))
         } else if let Some(minutes) = overdue() {
@@ -135,9 +142,8 @@ async fn await_stage(api: Api<'_>, cluster: &Object, field: &str, goal: &str) ->
 }
 
 /// Waits for the add-ons that the type prescribes. That some stay away is no reason to taint a working cluster.
-async fn await_add_ons(api: Api<'_>, cluster: &Object, patience: Duration) -> Result<()> {
-    let kind = api.resolve(CLUSTER_TYPE, &cluster.values["cluster_type"]).await?;
-    let (wanted, began) = (api.below(CLUSTER_TYPE, &kind.id, "AddOnSpec").await?.len(), Instant::now());
+async fn await_add_ons(api: Api<'_>, cluster: &Object, wanted: usize, patience: Duration) -> Result<()> {
+    let began = Instant::now();
     let look = || async {
         let present = api.below(CLUSTER, cluster.id.as_str(), ADD_ON.name).await?.len();
         let status = format!("{present} of the type's {wanted} add-ons are on the cluster");

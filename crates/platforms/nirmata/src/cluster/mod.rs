@@ -7,7 +7,7 @@ mod node_pools;
 mod registered;
 
 use flotilla_engine::schema::{Attribute, Effect, Refuse, Text, one_of, optional, required, setting};
-use flotilla_engine::{Change, Error, Id, Json, Object, Result, json};
+use flotilla_engine::{Change, Error, Id, Json, Object, Result, Value, json};
 pub use managed::ManagedCluster;
 pub use registered::RegisteredCluster;
 
@@ -61,9 +61,8 @@ impl Mode {
         ]
     }
 
-    /// The new cluster's type, and the request with all that the two kinds share.
-    async fn request(self, api: Api<'_>, new: &Change<'_>) -> Result<(Reference, Json)> {
-        let kind = api.resolve(CLUSTER_TYPE, &new.wanted["cluster_type"]).await?;
+    /// The request for a cluster of this type, with all that the two kinds share.
+    async fn request(self, api: Api<'_>, kind: &Reference, new: &Change<'_>) -> Result<Json> {
         fixed::note_spellings(api.context, "cluster_type", &kind.id, &kind.name);
         let spec = first(api.below(CLUSTER_TYPE, &kind.id, "clusterSpecs").await?);
         let mode = &spec["clusterMode"];
@@ -76,8 +75,7 @@ impl Mode {
         let body = new.body();
         let config = json!({"modelIndex": "ClusterConfig", "cloudProvider": spec["cloud"], "version": spec["version"]});
         let config = with(config, body["config"].clone());
-        let request = with(body, json!({"mode": mode, "typeSelector": kind.name, "config": config}));
-        Ok((kind, request))
+        Ok(with(body, json!({"mode": mode, "typeSelector": kind.name, "config": config})))
     }
 
     /// The cluster as the declaration sees it, given its configurations.
@@ -101,6 +99,10 @@ impl Mode {
         let all = api.all(CLUSTER, "id,mode,state").await?;
         ids_of(all.iter().filter(|cluster| Self::of(&cluster["mode"]) == self && !has_ended(cluster)))
     }
+}
+
+async fn type_of(api: Api<'_>, values: &Value) -> Result<Reference> {
+    api.resolve(CLUSTER_TYPE, &values["cluster_type"]).await
 }
 
 async fn update_labels(api: Api<'_>, cluster: &Object, change: &Change<'_>) -> Result<()> {

@@ -10,7 +10,7 @@ use flotilla_engine::{
 };
 
 use super::manifest::{Group, Manifest, generated_folder};
-use super::{Mode, access, update_labels};
+use super::{Mode, access, type_of, update_labels};
 use crate::api::{Api, LISTING_LAG, has_ended};
 use crate::client::Nirmata;
 use crate::fixed::Fixed;
@@ -58,7 +58,8 @@ impl Resource<Nirmata> for RegisteredCluster {
         if new.is_configured(FOLDER) {
             Manifest::new("").prepare(&folder)?;
         }
-        let ((_, request), access) = tokio::try_join!(MODE.request(api, new), access::request(api, &new.wanted))?;
+        let request = async { MODE.request(api, &type_of(api, &new.wanted).await?, new).await };
+        let (request, access) = tokio::try_join!(request, access::request(api, &new.wanted))?;
         api.call(Method::POST, CLUSTER, &[]).json(&with(request, json!({"accessControlList": access}))).create().await
     }
 
@@ -82,9 +83,10 @@ impl Resource<Nirmata> for RegisteredCluster {
             return Ok(None);
         };
         let access = access::shown(&found, lists, grants);
-        let found = MODE.shown(api, cluster, found, configs).await?;
+        let (found, text) = tokio::join!(MODE.shown(api, cluster, found, configs), manifest_of(api, cluster));
+        let found = found?;
 
-        let text = match manifest_of(api, cluster).await {
+        let text = match text {
             // A key that may only look at clusters is enough for a plan.
             Err(error) if error.status() == Some(403) => {
                 context.warn("The controller's manifest could not be read", error.to_string());

@@ -37,7 +37,7 @@ impl Resource<Nirmata> for RegisteredType {
     async fn read(&self, nirmata: &Nirmata, context: &Context, kind: &Object) -> Result<Option<Json>> {
         let api = nirmata.api(context);
         FIXED.remember(context, kind);
-        let Some(spec) = Spec::read(api, &kind.id).await? else { return Ok(None) };
+        let Some(spec) = Spec::read(api, &kind.id, None).await? else { return Ok(None) };
         if fixed::is_import(kind) && !spec.is_for_registered_clusters() {
             return Err(Error::new("The cluster type is for clusters that Nirmata builds, not for registered ones."));
         }
@@ -48,8 +48,8 @@ impl Resource<Nirmata> for RegisteredType {
         let api = nirmata.api(context);
         let wanted = Wanted::resolve(api, change).await?;
         let draft = || async {
-            let spec = Spec::read(api, &kind.id).await?.ok_or_else(|| Error::new("The cluster type is gone."))?;
-            Ok(spec.changes(&wanted))
+            let spec = Spec::read(api, &kind.id, Some(&wanted)).await?;
+            Ok(spec.ok_or_else(|| Error::new("The cluster type is gone."))?.changes(&wanted))
         };
         api.transact(CLUSTER_TYPE, draft).await
     }

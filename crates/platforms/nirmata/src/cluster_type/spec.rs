@@ -132,15 +132,18 @@ pub struct Spec {
 }
 
 impl Spec {
-    pub async fn read(api: Api<'_>, id: &Id) -> Result<Option<Self>> {
+    /// For an update, the Vault and IAM settings are read only if it is to change them.
+    pub async fn read(api: Api<'_>, id: &Id, update: Option<&Wanted<'_>>) -> Result<Option<Self>> {
         let Some((kind, [specs, add_ons])) = api.tree(CLUSTER_TYPE, id, ["clusterSpecs", ADD_ON.class]).await? else {
             return Ok(None);
         };
         let own = first(specs);
+        let for_vault = update.is_none_or(|wanted| wanted.change.touches("vault_auth")).then_some(&VAULT);
+        let for_iam = update.is_none_or(|wanted| wanted.iam().is_some()).then_some(&IAM);
         // Most types have neither Vault nor IAM settings, and the spec's links say so.
         let [vault, vault_roles, iam, rules] =
-            [(VAULT, VAULT), (VAULT, VAULT_ROLE), (IAM, IAM), (IAM, RULE)].map(|(branch, part)| {
-                let is_there = linked_id(&own[branch.relation]).is_some();
+            [(for_vault, VAULT), (for_vault, VAULT_ROLE), (for_iam, IAM), (for_iam, RULE)].map(|(branch, part)| {
+                let is_there = branch.is_some_and(|branch| linked_id(&own[branch.relation]).is_some());
                 async move { if is_there { api.below(CLUSTER_TYPE, id.as_str(), part.class).await } else { Ok(Vec::new()) } }
             });
         let (vault, vault_roles, iam, rules) = tokio::try_join!(vault, vault_roles, iam, rules)?;
