@@ -6,4 +6,5 @@ mod ocean;
 mod plans;
 mod retired;
 mod rolls;
+mod round_trips;
 mod vendor;

@@ -2,7 +2,7 @@
 
 use flotilla_testkit::{Effect, Fault, Json, Project, Signal, json};
 
-use crate::ocean::{CLUSTER, GROUP, applied, block, cluster, group, refusal, take_bodies};
+use crate::ocean::{CLUSTER, GROUP, applied, block, cluster, edit, group, refusal, take_bodies};
 
 /// A version for the nodes, and an unconditioned policy with these further arguments.
 fn rolling(version: u32, policy: &str) -> String {
@@ -145,4 +145,38 @@ fn neither_a_lost_reply_nor_an_interrupt_nor_a_full_queue_loses_or_doubles_a_rol
     project.try_apply().failed().says("waiting for the end of roll scr-");
     project.plan().expect(CLUSTER, "update");
     assert_eq!(take_bodies(&project, "PUT").len(), 0);
+}
+
+/// Kills an apply once Spot has carried out this request.
+fn kill_after(project: &Project, method: &str, path: &str) {
+    project.sandbox().inject(Fault::new(Effect::HoldReply).on(method, path));
+    let running = project.start("apply -auto-approve");
+    project.await_faults();
+    running.signal_group(Signal::KILL);
+    running.wait();
+    project.sandbox().clear_faults();
+}
+
+#[test]
+fn a_kill_neither_loses_nor_doubles_a_roll_and_an_edit_elsewhere_starts_none() {
+    let with_group = |arguments: &str| cluster("") + &group(arguments);
+    let project = applied(&with_group(&rolling(1, "")));
+    project.configure(&with_group(&rolling(2, "")));
+    kill_after(&project, "PUT", "/virtualNodeGroup");
+    project.plan().expect(GROUP, "update").output.says("An earlier roll was not started");
+    project.apply();
+    assert_eq!(take_rolls(&project), [json!({"vngIds": [project.id(GROUP)]})]);
+
+    project.configure(&with_group(&rolling(3, "")));
+    kill_after(&project, "POST", "/roll");
+    project.apply();
+    assert_eq!(take_rolls(&project).len(), 1);
+
+    project.configure(&with_group(&rolling(4, "")));
+    kill_after(&project, "PUT", "/virtualNodeGroup");
+    project.configure(&with_group("kubernetes_version = \"1.4\"")).apply();
+    project.configure(&with_group(&rolling(4, ""))).apply();
+    edit(&project, "group", &json!({"nodePoolProperties": {"kubernetesVersion": "1.5"}}));
+    project.configure(&with_group(&rolling(5, ""))).assert_settled();
+    assert_eq!(take_rolls(&project).len(), 0);
 }

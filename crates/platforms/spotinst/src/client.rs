@@ -11,6 +11,8 @@ use flotilla_engine::{
 };
 
 use crate::credentials::Credentials;
+use crate::intents::Intents;
+use crate::roster::Roster;
 
 const RETIRED: &str = "Spot has retired this generation of Ocean for AKS, and its routes may no longer answer. \
     Its successors are spotinst_ocean_aks_np and spotinst_ocean_aks_np_virtual_node_group.";
@@ -32,7 +34,7 @@ pub fn arguments() -> Vec<Attribute> {
 }
 
 /// A generation of Ocean for AKS. Each has routes of its own.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Generation {
     V1,
     Np,
@@ -46,6 +48,8 @@ pub struct Spot {
     credentials: Option<Credentials>,
     retry_policy: RetryPolicy,
     started_rolls: Mutex<BTreeSet<Id>>,
+    pub intents: Intents,
+    pub roster: Roster,
 }
 
 #[async_trait]
@@ -72,6 +76,8 @@ impl Client for Spot {
             credentials,
             retry_policy: RetryPolicy::default(),
             started_rolls: Mutex::default(),
+            intents: Intents::new(settings.environment),
+            roster: Roster::default(),
         })
     }
 

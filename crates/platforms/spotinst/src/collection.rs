@@ -1,5 +1,7 @@
 //! The calls that clusters and groups of both generations have in common. All are synchronous.
 
+use std::time::Instant;
+
 use flotilla_engine::net::Method;
 use flotilla_engine::{Cause, Context, Error, Id, Json, Result, Started, Value, json};
 
@@ -33,6 +35,9 @@ impl Collection {
     }
 
     pub async fn create(self, spot: &Spot, context: &Context, object: Json) -> Result<Started> {
+        if let Some((cluster, name)) = object["oceanId"].as_str().zip(object["name"].as_str()) {
+            spot.roster.claim((self.generation, cluster.to_owned()), name);
+        }
         self.call(spot, context, Method::POST, &[]).body(&json!({self.name: object})).new_id().await.map(Started::from)
     }
 
@@ -75,27 +80,23 @@ impl Collection {
         }
     }
 
-    /// The objects that have the values of these arguments at these JSON pointers.
-    pub async fn matching(
-        self,
-        spot: &Spot,
-        context: &Context,
-        values: &Value,
-        keys: &[(&str, &str)],
-    ) -> Result<Vec<Id>> {
-        if keys.iter().any(|(argument, _)| values[*argument].text().is_none()) {
-            return Ok(Vec::new());
-        }
-        let is_match = |object: &&Json| {
-            keys.iter()
-                .all(|(argument, pointer)| object.pointer(pointer).and_then(Json::as_str) == values[*argument].text())
-        };
-        let objects = self.all(spot, context, values["ocean_id"].text()).await?;
-        Ok(objects.iter().filter(is_match).filter_map(|object| Id::from_json(&object["id"])).collect())
+    /// The clusters in which this field has the value of an argument.
+    pub async fn matching(self, spot: &Spot, context: &Context, field: &str, value: &Value) -> Result<Vec<Id>> {
+        let Some(value) = value.text() else { return Ok(Vec::new()) };
+        Ok(ids_where(&self.all(spot, context, None).await?, |cluster| cluster[field] == value))
     }
 
     pub async fn group_namesakes(self, spot: &Spot, context: &Context, values: &Value) -> Result<Vec<Id>> {
-        self.matching(spot, context, values, &[("ocean_id", "/oceanId"), ("name", "/name")]).await
+        let Some((ocean_id, name)) = values["ocean_id"].text().zip(values["name"].text()) else {
+            return Ok(Vec::new());
+        };
+        let (cluster, asked) = ((self.generation, ocean_id.to_owned()), Instant::now());
+        if spot.roster.is_free(&cluster, name) {
+            return Ok(Vec::new());
+        }
+        let groups = self.all(spot, context, Some(ocean_id)).await?;
+        spot.roster.note(cluster, asked, &groups);
+        Ok(ids_where(&groups, |group| group["oceanId"] == ocean_id && group["name"] == name))
     }
 
     /// Every object, or those of the cluster whose id is `scope`.
@@ -105,8 +106,12 @@ impl Collection {
             Err(error) if self.generation == Generation::V1 && matches!(error.status(), Some(404 | 410)) => Vec::new(),
             outcome => outcome?,
         };
-        let is_in_scope =
-            |object: &&Json| scope.is_none_or(|cluster| object["id"] == cluster || object["oceanId"] == cluster);
-        Ok(objects.iter().filter(is_in_scope).filter_map(|object| Id::from_json(&object["id"])).collect())
+        Ok(ids_where(&objects, |object| {
+            scope.is_none_or(|cluster| object["id"] == cluster || object["oceanId"] == cluster)
+        }))
     }
+}
+
+pub fn ids_where(objects: &[Json], is_wanted: impl Fn(&Json) -> bool) -> Vec<Id> {
+    objects.iter().filter(|object| is_wanted(object)).filter_map(|object| Id::from_json(&object["id"])).collect()
 }

@@ -5,7 +5,9 @@ mod body;
 mod client;
 mod collection;
 mod credentials;
+mod intents;
 mod np;
+mod roster;
 mod v1;
 
 use flotilla_engine::{Platform, Provider};

@@ -50,11 +50,11 @@ impl Resource<Spot> for Cluster {
     }
 
     async fn delete(&self, spot: &Spot, context: &Context, cluster: &Object) -> Result<()> {
-        CLUSTERS.delete(spot, context, &cluster.id).await
+        CLUSTERS.delete(spot, context, &cluster.id).await.inspect(|()| spot.intents.discard(&cluster.id))
     }
 
     async fn namesakes(&self, spot: &Spot, context: &Context, values: &Value) -> Result<Vec<Id>> {
-        CLUSTERS.matching(spot, context, values, &[("controller_cluster_id", "/controllerClusterId")]).await
+        CLUSTERS.matching(spot, context, "controllerClusterId", &values["controller_cluster_id"]).await
     }
 
     async fn list(&self, spot: &Spot, context: &Context, scope: Option<&str>) -> Result<Vec<Id>> {
@@ -101,7 +101,7 @@ impl Resource<Spot> for Group {
     }
 
     async fn delete(&self, spot: &Spot, context: &Context, group: &Object) -> Result<()> {
-        GROUPS.delete(spot, context, &group.id).await
+        GROUPS.delete(spot, context, &group.id).await.inspect(|()| spot.intents.discard(&group.id))
     }
 
     async fn namesakes(&self, spot: &Spot, context: &Context, values: &Value) -> Result<Vec<Id>> {

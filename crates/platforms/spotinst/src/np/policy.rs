@@ -109,15 +109,20 @@ pub fn review(plan: &mut Review<'_>, noun: &str) {
     if plan.is_create() || is_pending(plan.prior) {
         plan.plan(PENDING, Value::Null);
     }
-    if plan.is_create() || plan.is_replacement() || !calls_for_roll(plan.prior, plan.wanted, |name| plan.touches(name))
-    {
+    if plan.is_create() || plan.is_replacement() {
+        return;
+    }
+    // Calling a roll off takes an update too, which discards its intent.
+    if is_pending(plan.prior) {
+        plan.update_anyway();
+    }
+    if !calls_for_roll(plan.prior, plan.wanted, |name| plan.touches(name)) {
         return;
     }
     let extent = scopes
         .first()
         .map_or(format!("every node of the {noun}"), |(_, names)| format!("the nodes of {}", names.join(", ")));
     let cause = if is_pending(plan.prior) {
-        plan.update_anyway();
         "An earlier roll was not started or has failed."
     } else {
         "update_policy asks for a roll after this change."

@@ -6,21 +6,22 @@ use flotilla_engine::{Cause, Change, Client, Context, Error, Id, Json, Object, P
 use super::CLUSTERS;
 use super::policy::{self, PENDING};
 use crate::client::{Call, Spot, has_code};
+use crate::collection::ids_where;
 
 /// The note that holds the id of the object's last roll, until its end has been seen.
 const UNSEEN: &str = "roll";
 
-/// The rolls of one cluster.
+/// The rolls of one cluster, on behalf of it or of one of its groups.
 pub struct Rolls<'a> {
     spot: &'a Spot,
     context: &'a Context,
+    object: &'a Object,
     cluster: &'a str,
 }
 
 impl<'a> Rolls<'a> {
-    /// For a cluster, or for one of its groups.
     pub fn of(spot: &'a Spot, context: &'a Context, object: &'a Object) -> Self {
-        Self { spot, context, cluster: object.values["ocean_id"].text().unwrap_or(object.id.as_str()) }
+        Self { spot, context, object, cluster: object.values["ocean_id"].text().unwrap_or(object.id.as_str()) }
     }
 
     fn call<'b>(&'b self, method: Method, path: &[&'b str]) -> Call<'b> {
@@ -29,25 +30,30 @@ impl<'a> Rolls<'a> {
 
     /// Carries out `write`, followed by a roll if the policy calls for one.
     ///
-    /// The wait for other rolls comes before the write. A run that is killed saves nothing, so with the write first
-    /// it would leave new settings, old nodes and no sign of it for as long as the queue lasted.
+    /// The wait for other rolls comes before the write. A run that is killed saves no state, so with the write first
+    /// the roll would depend on the intent's file for as long as the queue lasted.
     pub async fn update(
         &self,
         change: &Change<'_>,
         group: Option<&Id>,
         write: impl Future<Output = Result<()>>,
     ) -> Result<()> {
+        let (intents, owner) = (&self.spot.intents, &self.object.id);
         if !policy::calls_for_roll(change.prior, &change.wanted, |name| change.touches(name)) {
-            return write.await;
+            return write.await.inspect(|()| intents.discard(owner));
         }
         self.context.report(format!("waiting for its turn to roll {}", self.cluster));
         let turn = self.context.exclusive(format!("{} roll {}", self.spot.account(), self.cluster)).await;
         let earlier = self.context.wait(|| self.when_idle()).await?;
 
+        if let Err(error) = intents.record(owner, &earlier) {
+            self.context.warn("A roll cannot be resumed if this run is killed", error.message());
+        }
         self.context.store(PENDING, true);
         if let Err(error) = write.await {
             if !error.is_in_doubt() {
                 self.context.store(PENDING, change.prior[PENDING].clone());
+                intents.discard(owner);
             }
             return Err(error);
         }
@@ -55,6 +61,7 @@ impl<'a> Rolls<'a> {
             error.noting("The settings are saved, but no roll has started.").advise("The next apply starts it.")
         })?;
         self.context.store(PENDING, Value::Null);
+        intents.discard(owner);
         drop(turn);
 
         let Some(id) = started else { return Ok(()) };
@@ -72,22 +79,24 @@ impl<'a> Rolls<'a> {
     }
 
     /// Every roll so far, once none is running.
-    async fn when_idle(&self) -> Result<Progress<Vec<Json>>> {
+    async fn when_idle(&self) -> Result<Progress<Vec<Id>>> {
         let rolls = self.all().await?;
         Ok(match rolls.iter().find(|roll| is_running(roll)) {
             Some(running) => Progress::Pending(format!("waiting for the end of {}", describe(running))),
-            None => Progress::Done(rolls),
+            None => Progress::Done(ids_where(&rolls, |_| true)),
         })
     }
 
+    /// A roll that somebody has asked for since these.
+    async fn newer_than(&self, earlier: &[Id]) -> Result<Option<Id>> {
+        let asked_for = ids_where(&self.all().await?, |roll| roll["type"] != "scheduled");
+        Ok(asked_for.into_iter().find(|id| !earlier.contains(id)))
+    }
+
     /// `None` if there are no nodes to roll.
-    async fn start(&self, request: &Json, earlier: &[Json]) -> Result<Option<Id>> {
+    async fn start(&self, request: &Json, earlier: &[Id]) -> Result<Option<Id>> {
         let call = self.call(Method::POST, &[]).body(request);
-        let look = || async {
-            let is_ours =
-                |roll: &&Json| roll["type"] != "scheduled" && earlier.iter().all(|old| old["id"] != roll["id"]);
-            Ok(self.all().await?.iter().find(is_ours).and_then(|roll| Id::from_json(&roll["id"])))
-        };
+        let look = || self.newer_than(earlier);
         match self.spot.retry_policy().run_unless_done(self.context, || call.new_id(), look).await {
             Err(error) if has_code(&error, "CLUSTER_HAS_NO_ACTIVE_INSTANCES") => Ok(None),
             outcome => outcome.map(Some),
@@ -117,8 +126,22 @@ impl<'a> Rolls<'a> {
         Some(Error::new(format!("Spot reports {}.", describe(roll))).advise(advice))
     }
 
-    /// Runs `read`, and meanwhile finds out how a roll of an earlier run has ended.
+    /// Makes a roll pending if a run was killed before it could start it.
+    async fn recover(&self) -> Result<()> {
+        let (intents, Object { id, values }) = (&self.spot.intents, self.object);
+        // An import has no name yet, and does not know a group's cluster.
+        let is_open = !policy::is_pending(values) && !values["name"].is_null();
+        let Some(earlier) = intents.find(id).filter(|_| is_open) else { return Ok(()) };
+        match self.newer_than(&earlier).await? {
+            Some(_) => intents.discard(id),
+            None => self.context.store(PENDING, true),
+        }
+        Ok(())
+    }
+
+    /// Runs `read`, and finds out what has become of a roll of an earlier run.
     pub async fn follow_while(&self, read: impl Future<Output = Result<Option<Json>>>) -> Result<Option<Json>> {
+        self.recover().await?;
         let unseen = self.context.note(UNSEEN).and_then(|id| Id::from_json(&id));
         let Some(id) = unseen.filter(|id| !self.spot.started_rolls().contains(id)) else { return read.await };
         let call = self.call(Method::GET, &[id.as_str()]);

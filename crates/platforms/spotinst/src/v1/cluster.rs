@@ -86,7 +86,7 @@ impl Resource<Spot> for Cluster {
     }
 
     async fn namesakes(&self, spot: &Spot, context: &Context, values: &Value) -> Result<Vec<Id>> {
-        CLUSTERS.matching(spot, context, values, &[("name", "/name")]).await
+        CLUSTERS.matching(spot, context, "name", &values["name"]).await
     }
 
     async fn list(&self, spot: &Spot, context: &Context, scope: Option<&str>) -> Result<Vec<Id>> {
