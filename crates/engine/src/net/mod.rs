@@ -4,11 +4,13 @@ mod endpoint;
 mod http;
 mod paging;
 mod retry;
+mod shared_reads;
 
 pub use endpoint::{Endpoint, escape};
 pub use paging::all_pages;
 pub use reqwest::Method;
 pub use retry::{Repeat, RetryPolicy, RetryRule};
+pub use shared_reads::SharedReads;
 pub use url::Url;
 
 pub(crate) use self::http::setbacks;
