@@ -7,7 +7,7 @@ pub const CLUSTER: &str = "dynamix_k8s_cp.main";
 pub const GROUP: &str = "dynamix_k8s_wg.pool1";
 
 /// Every call that changes nothing, whether or not the sandbox would let it succeed.
-const READS: [&str; 4] = ["/get", "/list", "/access_token", "/authenticate"];
+const READS: [&str; 5] = ["/get", "GetByName", "/list", "/access_token", "/authenticate"];
 
 pub fn project(variants: &[&str]) -> Project {
     let project = Project::wrapped(SOURCE);

@@ -57,6 +57,17 @@ fn a_group_that_cannot_be_made_says_why() {
 }
 
 #[test]
+fn a_group_leaves_state_only_once_the_platform_shows_it_gone() {
+    let project = applied(&[], &with_pool(r#"timeouts { delete = "2s" }"#));
+    let bare = format!(r#"{{"id":{},"status":"ENABLED","techStatus":"STARTED"}}"#, project.id(CLUSTER));
+    project.sandbox().inject(fault(reply(200, &bare), "k8s/get").always());
+    project.try_plan("").failed().says("lacks its groups");
+    project.sandbox().clear_faults();
+    project.sandbox().inject(fault(reply(200, "true"), "workersGroupDelete"));
+    project.configure(&cluster("")).try_apply().failed().says("did not finish within 2s").says("It stays in state");
+}
+
+#[test]
 fn the_platforms_own_labels_and_spelling_never_change_a_group_even_after_an_import() {
     let arguments = r#"labels = ["a=1", "b=2"]; cloud_init = "{timezone: UTC}""#;
     let project = applied(&["platform-labels"], &with_pool(arguments));

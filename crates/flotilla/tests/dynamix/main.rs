@@ -8,4 +8,5 @@ mod fixture;
 mod groups;
 mod lookups;
 mod recorded;
+mod round_trips;
 mod statuses;

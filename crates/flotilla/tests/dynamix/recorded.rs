@@ -127,8 +127,9 @@ fn flotillas_requests_match_the_sdks() {
 
     let sent = project.sandbox().take_requests();
     // The others are calls that Flotilla has no use for, or that the SDK gets wrong, or the list with fewer filters.
-    let unsent = ["listDeleted", "list by id", "empty description", "GetByName", "sysctl", "a first worker group"];
-    for (name, request) in ["create.json", "calls.json"].into_iter().flat_map(cases) {
+    let unsent = ["listDeleted", "list by id", "empty description", "sysctl", "a first worker group"];
+    for (name, mut request) in ["create.json", "calls.json"].into_iter().flat_map(cases) {
+        request["body"] = text(&request["body"]).replace("groupName=temp", "groupName=pool1").into();
         if !unsent.iter().any(|words| name.contains(words)) {
             assert_sent(&sent, &request);
         }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use flotilla_engine::net::{Endpoint, Http, HttpOptions, Repeat, Response, RetryPolicy, Trust, all_pages};
+use flotilla_engine::net::{Endpoint, Http, HttpOptions, Repeat, Response, RetryPolicy, SharedReads, Trust, all_pages};
 use flotilla_engine::{
     Blocks, Cause, Cleared, Client, Context, Dialect, Error, Json, Login, OperationId, Report, Result, Secret,
     Settings, async_trait, json, lower_camel_case,
@@ -12,6 +12,7 @@ use flotilla_engine::{
 use crate::auth::{Authenticator, needed};
 use crate::form::Form;
 use crate::task;
+use crate::worker_group::Followed;
 
 /// For reads and logins. A change holds its request until it is done, so only the operation's deadline bounds it.
 const PROMPT_REPLY: Duration = Duration::from_secs(60);
@@ -25,6 +26,9 @@ pub struct Dynamix {
     login: Login<Secret>,
     http: Http,
     retries: RetryPolicy,
+    /// By the cluster's id; `None` for one that is gone.
+    pub records: SharedReads<i64, Option<Arc<Json>>>,
+    pub followed: Followed,
 }
 
 #[async_trait]
@@ -44,6 +48,8 @@ impl Client for Dynamix {
             login: margin.transpose()?.map(renewed_early).unwrap_or_default(),
             http: Http::new(settings.environment, HttpOptions { trust, request_timeout: None, ..Default::default() }),
             retries: RetryPolicy::default(),
+            records: SharedReads::default(),
+            followed: Followed::default(),
         })
     }
 
@@ -64,6 +70,7 @@ impl Client for Dynamix {
     }
 
     async fn poll(&self, context: &Context, task: &OperationId) -> Result<Report> {
+        self.followed.note_task();
         let record = self.call(context, "tasks/get", &json!({"auditId": task.as_str()})).json().await?;
         task::report(task, &record)
     }

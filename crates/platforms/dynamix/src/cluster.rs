@@ -1,5 +1,8 @@
 //! One cluster on the platform, as control planes, worker groups and look-ups all reach it.
 
+use std::sync::Arc;
+use std::time::Instant;
+
 use flotilla_engine::{Client, Context, Error, Id, Json, Progress, Result, Value, json};
 use tokio::sync::OwnedMutexGuard;
 
@@ -70,6 +73,15 @@ impl<'a> Cluster<'a> {
 
     /// Its record, or `None` if it is gone for good.
     pub async fn record(self) -> Result<Option<Json>> {
+        Ok(self.record_since(Instant::now()).await?.map(Arc::unwrap_or_clone))
+    }
+
+    /// Like [`Cluster::record`], from any call's request that was sent after this time.
+    pub async fn record_since(self, since: Instant) -> Result<Option<Arc<Json>>> {
+        self.dynamix.records.get(self.id, since, || async { Ok(self.fetch_record().await?.map(Arc::new)) }).await
+    }
+
+    async fn fetch_record(self) -> Result<Option<Json>> {
         match self.call("k8s/get", json!({})).record(self.id).await {
             // A wrong URL gives a 404 too, so the list has to agree.
             Err(error) if is_not_found(&error) => match self.item().await? {
@@ -80,8 +92,8 @@ impl<'a> Cluster<'a> {
         }
     }
 
-    pub async fn existing(self) -> Result<Json> {
-        self.record().await?.ok_or_else(|| self.missing())
+    pub async fn existing(self) -> Result<Arc<Json>> {
+        self.record_since(Instant::now()).await?.ok_or_else(|| self.missing())
     }
 
     pub fn missing(self) -> Error {

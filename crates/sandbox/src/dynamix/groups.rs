@@ -16,6 +16,10 @@ pub fn of(world: &World<'_>, cluster: &Json) -> Vec<Json> {
     groups
 }
 
+fn named<'a>(world: &'a World<'_>, cluster: &Json, name: &str) -> Option<&'a Json> {
+    world.list(GROUP).find(|group| group["name"] == name && group["k8sId"] == cluster["id"])
+}
+
 pub fn save(world: &mut World<'_>, group: Json) {
     world.put(GROUP, &group["id"].to_string(), group);
 }
@@ -70,7 +74,7 @@ fn provision(world: &mut World<'_>, cluster: &Json, group: Json, result: Json) -
 pub fn add(world: &mut World<'_>, given: &Parameters) -> Answer {
     let cluster = clusters::find_idle(world, given, STANDING)?;
     let group = describe(world, given, given.id("k8sId")?, "name")?;
-    if of(world, &cluster).iter().any(|other| other["name"] == group["name"]) {
+    if named(world, &cluster, given.required("name")?).is_some() {
         return Err(refusal(409, format!("The cluster already has a worker group {}.", group["name"])));
     }
     let id = group["id"].clone();
@@ -101,8 +105,7 @@ pub fn delete(world: &mut World<'_>, given: &Parameters) -> Answer {
 
 pub fn get_by_name(world: &World<'_>, given: &Parameters) -> Answer {
     let (cluster, name) = (clusters::find(world, given)?, given.required("groupName")?);
-    let group = of(world, &cluster).into_iter().find(|group| group["name"] == name);
-    ok(views::group(&cluster, &group.ok_or_else(|| not_found("group", name))?))
+    ok(views::group(&cluster, named(world, &cluster, name).ok_or_else(|| not_found("group", name))?))
 }
 
 pub fn user_data(world: &World<'_>, given: &Parameters) -> Answer {

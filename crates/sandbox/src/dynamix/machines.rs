@@ -50,12 +50,11 @@ pub fn api_address(cluster: &Json) -> String {
 
 pub fn compute(world: &World<'_>, given: &Parameters) -> Answer {
     let id = given.id("computeId")?;
+    let node_in = |group: &Json| items(&group["detailedInfo"]).iter().position(|node| node["id"] == id);
+    let holder = world.list(groups::GROUP).find(|group| node_in(group).is_some());
     let in_cluster = |cluster: &Json| {
-        let groups = [vec![cluster["masters"].clone()], groups::of(world, cluster)].concat();
-        let find = |group: &Json| {
-            items(&views::group(cluster, group)["detailedInfo"]).iter().find(|node| node["id"] == id).cloned()
-        };
-        groups.iter().find_map(find)
+        let group = holder.filter(|group| group["k8sId"] == cluster["id"]).unwrap_or(&cluster["masters"]);
+        node_in(group).map(|at| views::group(cluster, group)["detailedInfo"][at].clone())
     };
     let mut standing = world.list(CLUSTER).filter(|cluster| cluster["status"] != "DESTROYED");
     let mut machine = standing.find_map(in_cluster).ok_or_else(|| not_found("compute", id))?;

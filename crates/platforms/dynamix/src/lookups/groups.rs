@@ -42,7 +42,7 @@ impl Lookup<Dynamix> for GroupList {
 
     async fn read(&self, dynamix: &Dynamix, context: &Context, query: &Query<'_>) -> Result<Value> {
         let cluster = Cluster::named_in(dynamix, context, &query.arguments)?;
-        let mut groups = nodes::workers(&cluster.existing().await?).to_vec();
+        let mut groups = nodes::workers(cluster.existing().await?.as_ref()).to_vec();
         nodes::add_addresses(cluster, groups.iter_mut().collect()).await?;
         query.answer(&cluster.id.to_string(), &json!({"items": groups}))
     }

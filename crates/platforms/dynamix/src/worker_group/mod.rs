@@ -1,7 +1,11 @@
 //! `dynamix_k8s_wg`.
 
 mod declaration;
+mod group;
 mod scaling;
+
+use std::sync::Arc;
+use std::time::Instant;
 
 use flotilla_engine::schema::{Declaration, Names};
 use flotilla_engine::{
@@ -10,10 +14,12 @@ use flotilla_engine::{
 };
 
 use self::declaration::MARKS;
+pub use self::group::Followed;
+use self::group::Group;
 use crate::client::{Answer, Dynamix, LISTING_LAG};
 use crate::cluster::{self, Cluster, parse_id, put};
 use crate::form::Form;
-use crate::status::{self, Status};
+use crate::status::Status;
 use crate::{nodes, results, task};
 
 /// Stands for no user data, since the server takes an empty value for a missing one.
@@ -38,22 +44,23 @@ impl Resource<Dynamix> for WorkerGroup {
     }
 
     async fn create(&self, dynamix: &Dynamix, context: &Context, new: &Change<'_>) -> Result<Started> {
-        let cluster = Cluster::named_in(dynamix, context, &new.wanted)?;
-        let _turn = cluster.take_turn().await;
-        let record = cluster.at_rest().await?;
+        let group = named_in(dynamix, context, &new.wanted)?;
         let call = dynamix.call_with(context, "k8s/workersGroupAdd", Form::without_blanks(&new.body()));
-        match call.begin().await.map_err(|error| blame_status(error, &record))? {
-            Answer::Done(result) => {
-                let id = task::object_in(&result).ok_or_else(|| Error::garbled("The platform named no new group."))?;
-                Ok(Id::new(id.to_string()).into())
+        let add = || async {
+            match call.begin().await? {
+                Answer::Done(result) => {
+                    let nameless = || Error::garbled("The platform named no new group.");
+                    Ok(Id::new(task::object_in(&result).ok_or_else(nameless)?.to_string()).into())
+                }
+                Answer::Task(task) => made_by(group, task).await,
             }
-            Answer::Task(task) => made_by(cluster, task, new.wanted["name"].as_str().unwrap_or_default()).await,
-        }
+        };
+        group.change(None, add).await
     }
 
-    async fn finish(&self, dynamix: &Dynamix, context: &Context, group: &Object, new: &Change<'_>) -> Result<()> {
-        let (cluster, id) = (Cluster::named_in(dynamix, context, &new.wanted)?, group_id(group)?);
-        scaling::await_nodes(cluster, id, scaling::wanted(new)).await?;
+    async fn finish(&self, dynamix: &Dynamix, context: &Context, object: &Object, new: &Change<'_>) -> Result<()> {
+        let (group, id) = (named_in(dynamix, context, &new.wanted)?, group_id(object)?);
+        scaling::await_nodes(group, id, scaling::wanted(new)).await?;
         for name in MARKS.into_iter().filter(|name| new.wanted[*name].is_null()) {
             context.store(name, Value::List(Vec::new()));
         }
@@ -65,17 +72,27 @@ impl Resource<Dynamix> for WorkerGroup {
     async fn read(&self, dynamix: &Dynamix, context: &Context, object: &Object) -> Result<Option<Json>> {
         let (id, stored) = (group_id(object)?, &object.values);
         let Some(cluster) = cluster_of(dynamix, context, object).await? else { return Ok(None) };
-        let Some(record) = cluster.record().await? else { return Ok(None) };
-        let status = Status::of(&record);
+        let began = Instant::now();
+        let mut group = match (Group { cluster, name: stored["name"].as_str().unwrap_or_default() }).glimpse(id).await?
+        {
+            Some(group) => group,
+            None => {
+                let Some(record) = cluster.record_since(began).await? else { return Ok(None) };
+                if !results::is_import(stored) && !Status::of(&record).is_whole() {
+                    // The group comes back with a cluster that is restored, whatever the record shows until then.
+                    let (name, guid) = (stored["name"].to_json(), stored["guid"].to_json());
+                    return Ok(Some(json!({"id": id, "k8sId": cluster.id, "name": name, "guid": guid})));
+                }
+                if !record["k8sGroups"].is_object() {
+                    return Err(Error::garbled(format!("The record of cluster {} lacks its groups.", cluster.id)));
+                }
+                let Some(group) = nodes::group_with_id(&record, id) else { return Ok(None) };
+                group.clone()
+            }
+        };
         if results::is_import(stored) {
             context.store("id", id.to_string());
-        } else if !status.is_whole() {
-            // The group comes back with a cluster that is restored, whatever the record shows until then.
-            return Ok(Some(json!({
-                "id": id, "k8sId": cluster.id, "name": stored["name"].to_json(), "guid": stored["guid"].to_json(),
-            })));
         }
-        let Some(mut group) = nodes::group_with_id(&record, id).cloned() else { return Ok(None) };
         let user_data = async {
             if stored["cloud_init"].text().is_none() && !results::is_import(stored) {
                 return Ok(None);
@@ -94,42 +111,45 @@ impl Resource<Dynamix> for WorkerGroup {
         Ok(Some(group))
     }
 
-    async fn update(&self, dynamix: &Dynamix, context: &Context, group: &Object, change: &Change<'_>) -> Result<()> {
-        let (cluster, id) = (Cluster::named_in(dynamix, context, &group.values)?, group_id(group)?);
-        let _turn = cluster.take_turn().await;
-        let record = cluster.at_rest().await?;
-        let edits = async {
-            // This comes first, so that new nodes start with it.
-            if change.touches("cloud_init") {
-                let text = change.wanted["cloud_init"].text().unwrap_or(NO_USER_DATA);
-                let parameters = json!({"workersGroupId": id, "userData": text});
-                cluster.call("k8s/updateWorkerNodesMetaData", parameters).set().await?;
-            }
-            if change.touches("num") { scaling::resize(cluster, &record, id, change).await } else { Ok(()) }
-        };
-        edits.await.map_err(|error| blame_status(error, &record))?;
+    async fn update(&self, dynamix: &Dynamix, context: &Context, object: &Object, change: &Change<'_>) -> Result<()> {
+        let (group, id) = (named_in(dynamix, context, &object.values)?, group_id(object)?);
+        // This comes first, so that new nodes start with it.
+        if change.touches("cloud_init") {
+            let text = change.wanted["cloud_init"].text().unwrap_or(NO_USER_DATA);
+            let parameters = json!({"workersGroupId": id, "userData": text});
+            let call = group.cluster.call("k8s/updateWorkerNodesMetaData", parameters);
+            group.change(Some(id), || call.clone().set()).await?;
+        }
+        if change.touches("num") {
+            scaling::resize(group, id, change).await?;
+        }
         results::stamp(context);
         Ok(())
     }
 
-    async fn delete(&self, dynamix: &Dynamix, context: &Context, group: &Object) -> Result<()> {
-        let (cluster, id) = (Cluster::named_in(dynamix, context, &group.values)?, group_id(group)?);
-        let _turn = cluster.take_turn().await;
-        let is_gone = |record: &Json| nodes::group_with_id(record, id).is_none();
-        let Some(record) = cluster.settled().await?.filter(|record| !is_gone(record)) else { return Ok(()) };
-        if Status::of(&record) == Status::Deleted {
-            let detail = "It has left state, and comes back with the cluster if that is restored.";
-            context.warn(format!("Worker group {id} is in the recycle bin with cluster {}", cluster.id), detail);
-            return Ok(());
-        }
-        let call = cluster.call("k8s/workersGroupDelete", json!({"workersGroupId": id}));
-        cluster.change(call, is_gone).await.map(drop).map_err(|error| blame_status(error, &record))
+    async fn delete(&self, dynamix: &Dynamix, context: &Context, object: &Object) -> Result<()> {
+        let (group, id) = (named_in(dynamix, context, &object.values)?, group_id(object)?);
+        let (cluster, is_listed) = (group.cluster, |record: &Json| nodes::group_with_id(record, id).is_some());
+        let send = |record: Arc<Json>| async move {
+            if !is_listed(&record) {
+                return Ok(false);
+            }
+            if Status::of(&record) == Status::Deleted {
+                let detail = "It has left state, and comes back with the cluster if that is restored.";
+                context.warn(format!("Worker group {id} is in the recycle bin with cluster {}", cluster.id), detail);
+                return Ok(false);
+            }
+            let call = cluster.call("k8s/workersGroupDelete", json!({"workersGroupId": id}));
+            call.change(|| async { Ok(!is_listed(&cluster.at_rest().await?)) }).await.map(|()| true)
+        };
+        let was_sent = group.in_turn(Some(id), send).await? == Some(true);
+        if was_sent { group.await_removal(id).await } else { Ok(()) }
     }
 
     async fn namesakes(&self, dynamix: &Dynamix, context: &Context, values: &Value) -> Result<Vec<Id>> {
         let (Some(name), Some(id)) = (values["name"].text(), values["k8s_id"].as_i64()) else { return Ok(Vec::new()) };
-        let record = Cluster { dynamix, context, id }.record().await?.unwrap_or_default();
-        Ok(nodes::id_of_group_named(&record, name).map(|id| Id::new(id.to_string())).into_iter().collect())
+        let group = Group { cluster: Cluster { dynamix, context, id }, name };
+        Ok(group.id().await?.map(|id| Id::new(id.to_string())).into_iter().collect())
     }
 
     async fn list(&self, dynamix: &Dynamix, context: &Context, scope: Option<&str>) -> Result<Vec<Id>> {
@@ -165,6 +185,11 @@ impl Resource<Dynamix> for WorkerGroup {
     }
 }
 
+fn named_in<'a>(dynamix: &'a Dynamix, context: &'a Context, values: &'a Value) -> Result<Group<'a>> {
+    let name = values["name"].as_str().unwrap_or_default();
+    Ok(Group { cluster: Cluster::named_in(dynamix, context, values)?, name })
+}
+
 /// An import id has the cluster's id after the group's.
 fn group_id(group: &Object) -> Result<i64> {
     parse_id(group.id.as_str().split('#').next().unwrap_or_default(), "worker group")
@@ -189,28 +214,22 @@ async fn cluster_of<'a>(dynamix: &'a Dynamix, context: &'a Context, group: &Obje
 
 /// Waits for the task with which a later release answers, so that the cluster's turn lasts until it ends. Its result
 /// is not known to be the group's id, so the name finds the group. The engine then judges the task.
-async fn made_by(cluster: Cluster<'_>, task: OperationId, name: &str) -> Result<Started> {
+async fn made_by(group: Group<'_>, task: OperationId) -> Result<Started> {
+    let cluster = group.cluster;
     let look = || async {
         Ok(match cluster.dynamix.poll(cluster.context, &task).await?.outcome {
             Outcome::Running(stage) => Progress::Pending(stage),
-            ended => Progress::Done((ended, cluster.existing().await?)),
+            ended => Progress::Done((ended, group.id().await?)),
         })
     };
     // The request was accepted, so no failure to follow it means that nothing was made.
-    let (outcome, record) = cluster.context.wait(look).await.map_err(|error| match error.cause() {
+    let (outcome, id) = cluster.context.wait(look).await.map_err(|error| match error.cause() {
         cause @ (Cause::Interrupted | Cause::TimedOut) => error.because(cause),
         _ => error.because(Cause::Unclear),
     })?;
-    match (nodes::id_of_group_named(&record, name), outcome) {
+    match (id, outcome) {
         (Some(id), _) => Ok(Started { id: Some(Id::new(id.to_string())), operation: Some(task) }),
         (None, Outcome::Failed(error)) => Err(error),
         (None, _) => Err(Error::garbled(format!("Task {task} has succeeded, but the cluster has no such group."))),
     }
-}
-
-fn blame_status(error: Error, record: &Json) -> Error {
-    if error.cause() != Cause::Refused || status::is_running(record) {
-        return error;
-    }
-    error.advise(format!("The cluster is {}. Enable and start it, and apply again.", status::in_words(record)))
 }

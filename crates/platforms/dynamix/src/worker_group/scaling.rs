@@ -1,50 +1,72 @@
 //! Bringing a group to its number of nodes, from however many it has now.
 
-use flotilla_engine::{Change, Error, Json, Progress, Result, json};
+use flotilla_engine::{Change, Json, Progress, Result, json};
 
+use super::group::Group;
 use crate::client::LISTING_LAG;
-use crate::cluster::Cluster;
 use crate::{nodes, status};
 
 pub fn wanted(change: &Change<'_>) -> usize {
     change.wanted["num"].as_i64().and_then(|num| num.try_into().ok()).unwrap_or(1)
 }
 
-fn find(record: &Json, id: i64) -> Result<&Json> {
-    let gone = || Error::new(format!("The cluster has no worker group {id} any more.")).advise("Plan again.");
-    nodes::group_with_id(record, id).ok_or_else(gone)
-}
-
-pub async fn resize(cluster: Cluster<'_>, record: &Json, id: i64, change: &Change<'_>) -> Result<()> {
-    let (mut group, wanted) = (find(record, id)?.clone(), wanted(change));
-    let present = nodes::of(&group).len();
-    if present < wanted {
-        cluster.context.report("adding nodes");
-        let look = || async { Ok((nodes::of(find(&cluster.at_rest().await?, id)?).len() > present).then_some(())) };
-        let has_grown = || async { Ok(cluster.context.look_for(LISTING_LAG, look).await?.is_some()) };
-        let parameters = json!({"workersGroupId": id, "num": wanted - present, "chipset": change.encode("chipset")});
-        cluster.call("k8s/workerAdd", parameters).change(has_grown).await?;
-        group = await_nodes(cluster, id, wanted).await?;
+pub async fn resize(group: Group<'_>, id: i64, change: &Change<'_>) -> Result<()> {
+    let mut found = group.change(Some(id), || add_missing(group, id, change)).await?;
+    if nodes::of(&found).len() < wanted(change) {
+        found = await_nodes(group, id, wanted(change)).await?;
     }
-    for node in nodes::surplus(&group, wanted).into_iter().rev() {
-        cluster.context.report(format!("removing node {node}"));
-        let is_listed = |group: &Json| nodes::of(group).iter().any(|listed| listed["id"] == node);
-        let call = cluster.call("k8s/deleteWorkerFromGroup", json!({"workersGroupId": id, "workerId": node}));
-        cluster.change(call, |record| !nodes::group_with_id(record, id).is_some_and(is_listed)).await?;
+    for node in nodes::surplus(&found, wanted(change)).into_iter().rev() {
+        remove(group, id, node).await?;
     }
     Ok(())
 }
 
-/// Waits until the group has its nodes and none is still starting, and gives the group.
-pub async fn await_nodes(cluster: Cluster<'_>, id: i64, wanted: usize) -> Result<Json> {
+/// Orders the nodes that the group lacks, and gives the group as it was before. The call takes a difference, so the
+/// count must not age while other changes have their turn.
+async fn add_missing(group: Group<'_>, id: i64, change: &Change<'_>) -> Result<Json> {
+    let (cluster, found) = (group.cluster, group.current(id).await?);
+    let present = nodes::of(&found).len();
+    if let missing @ 1.. = wanted(change).saturating_sub(present) {
+        cluster.context.report("adding nodes");
+        let look = || async { Ok((nodes_at_rest(group, id).await?.len() > present).then_some(())) };
+        let has_grown = || async { Ok(cluster.context.look_for(LISTING_LAG, look).await?.is_some()) };
+        let parameters = json!({"workersGroupId": id, "num": missing, "chipset": change.encode("chipset")});
+        cluster.call("k8s/workerAdd", parameters).change(has_grown).await?;
+    }
+    Ok(found)
+}
+
+async fn remove(group: Group<'_>, id: i64, node: i64) -> Result<()> {
+    let (context, status) = (group.cluster.context, format!("removing node {node}"));
+    let lacks_it = |nodes: &[Json]| nodes.iter().all(|listed| listed["id"] != node);
+    let send = || {
+        context.report(&status);
+        let call = group.cluster.call("k8s/deleteWorkerFromGroup", json!({"workersGroupId": id, "workerId": node}));
+        call.change(|| async { Ok(lacks_it(&nodes_at_rest(group, id).await?)) })
+    };
+    group.change(Some(id), send).await?;
     let look = || async {
-        let record = cluster.existing().await?;
-        let group = find(&record, id)?;
-        Ok(if nodes::of(group).len() < wanted || nodes::of(group).iter().any(status::is_in_motion) {
+        let is_gone = lacks_it(nodes::of(&group.current(id).await?));
+        Ok(if is_gone { Progress::Done(()) } else { Progress::Pending(status.clone()) })
+    };
+    context.wait(look).await
+}
+
+/// What tells whether a change whose reply was lost has happened.
+async fn nodes_at_rest(group: Group<'_>, id: i64) -> Result<Vec<Json>> {
+    group.cluster.at_rest().await?;
+    Ok(nodes::of(&group.current(id).await?).to_vec())
+}
+
+/// Waits until the group has its nodes and none is still starting, and gives the group.
+pub async fn await_nodes(group: Group<'_>, id: i64, wanted: usize) -> Result<Json> {
+    let look = || async {
+        let found = group.current(id).await?;
+        Ok(if nodes::of(&found).len() < wanted || nodes::of(&found).iter().any(status::is_in_motion) {
             Progress::Pending("waiting for the nodes".into())
         } else {
-            Progress::Done(group.clone())
+            Progress::Done(found)
         })
     };
-    cluster.context.wait(look).await
+    group.cluster.context.wait(look).await
 }
