@@ -1,8 +1,8 @@
 //! Node pools, where the vendor's provider goes wrong.
 
-use flotilla_testkit::{Effect, Fault, Json, Project, json};
+use flotilla_testkit::{Effect, Fault, Json, Project, eventually, json};
 
-use crate::fixtures::{CLUSTER, POOL, action, apply, cluster, edit, parameter, project, resource};
+use crate::fixtures::{CLUSTER, POOL, action, apply, cluster, edit, parameter, project, reply, resource};
 
 fn pool(arguments: &str) -> String {
     let cluster_id = format!("cluster_id = {CLUSTER}.id");
@@ -88,6 +88,36 @@ fn nodes_are_drained_and_attached_machines_are_never_released() {
     project.configure(&pool("node_count = 0\ntags = { also = \"this\" }")).apply().says("shrinks from 130 to 0");
     assert_eq!(removals(&project), [(129, true, true), (1, true, false)]);
     assert_eq!(in_sandbox(&project)["scaling_group"]["tags"], json!([{"key": "also", "value": "this"}]));
+}
+
+#[test]
+fn a_create_asks_only_for_its_namesake_and_a_large_growth_goes_in_steps() {
+    let project = project();
+    let miss = reply(404, json!({"code": "ErrorNodePoolNotFound"}));
+    project.sandbox().inject(Fault::new(miss).on("GET", "/nodepools?NodepoolName=workers"));
+    apply(&project, &pool("node_count = 1"));
+    assert_eq!(project.sandbox().faults()[0].fired, 1);
+    let steps = [500, 20].map(|count| json!(["ScaleClusterNodePool", {"count": count}]));
+    assert_eq!(apply(&project, &pool("node_count = 521")), json!(steps));
+}
+
+#[test]
+fn a_delete_that_is_refused_for_work_under_way_waits_for_that() {
+    let project = project();
+    for (state, deletes) in [("scaling", 2), ("deleting", 1)] {
+        apply(&project, &pool(""));
+        let (id, sandbox) = (project.id(POOL), project.sandbox());
+        edit(&project, "nodepool", POOL, json!({"state": state, "_is_busy": true}));
+        let running = project.configure(&cluster("")).start("apply -auto-approve -refresh=false");
+        eventually("the delete is waiting", || sandbox.requests().len() > 3);
+        match state {
+            "scaling" => edit(&project, "nodepool", POOL, json!({"state": "active", "_is_busy": null})),
+            _ => _ = sandbox.remove("alicloud", "nodepool", &id).unwrap(),
+        }
+        running.wait().succeeded();
+        assert_eq!(sandbox.requests().iter().filter(|request| request.method == "DELETE").count(), deletes);
+        assert!(sandbox.objects().iter().all(|record| record.kind != "nodepool"));
+    }
 }
 
 #[test]

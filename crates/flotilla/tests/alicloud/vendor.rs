@@ -78,6 +78,34 @@ fn swarm_writes_are_the_vendors() {
 }
 
 #[test]
+fn no_swarm_command_sends_more_requests_than_the_vendors() {
+    let (project, theirs) = (project(), recorded("request-counts.json"));
+    project.sandbox().configure(|settings| settings.operation_ms = 0);
+    for (name, counts) in [
+        ("created", &[("apply", 10), ("plan", 4)][..]),
+        ("grown", &[("apply", 12), ("import", 5), ("destroy", 6)]),
+        ("minimal", &[("apply", 9), ("plan", 4), ("destroy", 6)]),
+        ("empty", &[("apply", 6), ("plan", 1), ("destroy", 3)]),
+    ] {
+        project.configure(&recording("alicloud", &format!("{name}.tf")));
+        for &(command, ours) in counts {
+            let arguments = match command {
+                "plan" => String::new(),
+                "import" => format!(" {SWARM} {}", project.id(SWARM)),
+                _ => " -auto-approve".into(),
+            };
+            if command == "import" {
+                project.run(&format!("state rm {SWARM}")).succeeded();
+            }
+            project.run(&format!("{command}{arguments}")).succeeded();
+            let step = format!("{name}: {command}");
+            assert_eq!(project.sandbox().take_requests().len() as u64, ours, "{step}");
+            assert!(ours <= theirs[&step].as_u64().unwrap(), "{step}");
+        }
+    }
+}
+
+#[test]
 fn every_schema_holds_the_vendors_but_for_the_documented_flags() {
     let (ours, theirs) = (project().schema(), recorded("schema.json"));
     let mut differences = schema_differences(&ours["provider"], &theirs["provider"]);

@@ -3,7 +3,7 @@
 use flotilla_engine::net::Method;
 use flotilla_engine::{Cause, Client, Context, Error, Id, Json, Progress, Result};
 
-use crate::client::{Alicloud, Call};
+use crate::client::{Alicloud, Call, tolerated};
 use crate::documents::text;
 use crate::signing::Scheme;
 use crate::task;
@@ -186,16 +186,22 @@ impl<'a> Handle<'a> {
         self.change(call, |_| false).await
     }
 
-    /// Sends the deleting call once, unless a deletion is under way, and waits until the object is gone.
+    /// Sends the deleting call, and waits until the object is gone. A refusal is final unless the object's state
+    /// explains it.
     pub async fn delete(&self, call: Call<'_>) -> Result<()> {
-        let Some(found) = self.describe().await? else { return Ok(()) };
         let call = call.harmful();
-        let reply = match self.ask_to_delete(&call, &found).await {
-            Err(error) if error.cause() == Cause::Refused && is_busy(&found) => {
-                self.ask_to_delete(&call, &self.idle().await?).await
-            }
-            other => other,
-        }?;
+        let reply = match self.ask_to_delete(&call).await {
+            Err(refusal) if refusal.cause() == Cause::Refused => match tolerated(self.describe().await)? {
+                Ok(None) => return Ok(()),
+                Ok(Some(found)) if state(&found) == "deleting" => Json::Null,
+                Ok(Some(found)) if is_busy(&found) => {
+                    self.idle().await?;
+                    self.ask_to_delete(&call).await?
+                }
+                _ => return Err(refusal),
+            },
+            reply => reply?,
+        };
         if let Some(task) = task::named_in(&reply) {
             match self.context.complete(self.cloud, task).await {
                 // A task can vanish with its cluster.
@@ -216,10 +222,7 @@ impl<'a> Handle<'a> {
         self.context.wait(look).await
     }
 
-    async fn ask_to_delete(&self, call: &Call<'_>, found: &Json) -> Result<Json> {
-        if state(found) == "deleting" {
-            return Ok(Json::Null);
-        }
+    async fn ask_to_delete(&self, call: &Call<'_>) -> Result<Json> {
         let send = || async {
             match call.send().await {
                 Err(error) if self.is_gone(&error) => Ok(Json::Null),

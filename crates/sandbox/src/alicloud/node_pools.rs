@@ -106,10 +106,10 @@ pub fn route(world: &mut World<'_>, request: &Request, cluster: &str, rest: &[&s
     let action = match (method, rest) {
         ("POST", []) => return create(world, request, cluster),
         ("GET", []) => {
-            return Ok(Reply::json(
-                200,
-                &json!({"nodepools": tasks::parts(world, NODE_POOL, cluster).map(describe).collect::<Json>()}),
-            ));
+            let name = request.parameter("NodepoolName").unwrap_or_default();
+            let pools = tasks::parts(world, NODE_POOL, cluster)
+                .filter(|pool| name.is_empty() || pool["nodepool_info"]["name"] == name);
+            return Ok(Reply::json(200, &json!({"nodepools": pools.map(describe).collect::<Json>()})));
         }
         ("GET", [_]) => return Ok(Reply::json(200, &describe(&api::find(world, NODE_POOL, &id)?))),
         _ => rest.get(1..).unwrap_or_default(),
@@ -123,6 +123,7 @@ pub fn route(world: &mut World<'_>, request: &Request, cluster: &str, rest: &[&s
         }
         ("POST", []) => {
             let count = api::body(request)?["count"].as_u64().ok_or_else(|| api::invalid("count is required."))?;
+            require(count <= 500, "One call adds at most 500 nodes.")?;
             let size = count.saturating_add(items(&pool["_nodes"]).len() as u64);
             ("scaling", nodes::resized(world, pool, size)?)
         }

@@ -62,8 +62,12 @@ async fn password(cloud: &Alicloud, context: &Context, pool: &Value) -> Result<O
 
 /// The ids of a cluster's pools, or of those with this name.
 async fn pools(cloud: &Alicloud, context: &Context, cluster: &str, name: Option<&str>) -> Result<Vec<Id>> {
-    let reply =
-        cloud.cs(context, "DescribeClusterNodePools", Method::GET, &["clusters", cluster, "nodepools"]).json().await?;
+    let call = cloud.cs(context, "DescribeClusterNodePools", Method::GET, &["clusters", cluster, "nodepools"]);
+    // The SDK says neither how the name is matched nor how a miss is answered.
+    let reply = match call.query_if("NodepoolName", name).json().await {
+        Err(error) if error.code() == Some("ErrorNodePoolNotFound") => return Ok(Vec::new()),
+        reply => reply?,
+    };
     let all = items(&reply["nodepools"]).iter().map(|pool| &pool["nodepool_info"]);
     let found = ids(all.filter(|pool| name.is_none_or(|name| pool["name"] == name)), "nodepool_id");
     Ok(found.iter().map(|pool| Id::new(format!("{cluster}:{pool}"))).collect())
@@ -87,6 +91,7 @@ impl Resource<Alicloud> for NodePool {
             .exactly_one_of(&["node_pool_name", "name"])
             .labelled_by("node_pool_name")
             .names(Names::Unique)
+            .named_within("cluster_id")
             .with_nodes(node_count)
     }
 

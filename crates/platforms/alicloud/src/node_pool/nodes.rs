@@ -8,6 +8,9 @@ use crate::client::Call;
 use crate::documents::{prune, text};
 use crate::handle::Handle;
 
+/// The most nodes that one `ScaleClusterNodePool` adds.
+const LARGEST_GROWTH: usize = 500;
+
 async fn list(pool: Handle<'_>) -> Result<Vec<Json>> {
     let call = pool.cluster_call("DescribeClusterNodes", Method::GET, &["nodes"]).query("nodepool_id", pool.name());
     call.pages(["pageNumber", "pageSize"], "nodes", "page").await
@@ -66,9 +69,10 @@ pub async fn update_attached(pool: Handle<'_>, change: &Change<'_>) -> Result<()
 /// Brings the pool to a number of nodes, counting from those that it has now.
 pub async fn update_count(pool: Handle<'_>, wanted: usize) -> Result<()> {
     let mut nodes = list(pool).await?;
-    if nodes.len() < wanted {
-        let grow = pool.call("ScaleClusterNodePool", Method::POST, &[]).body(&json!({"count": wanted - nodes.len()}));
-        return change_members(pool, grow, |now| now.len() > nodes.len()).await;
+    for present in (nodes.len()..wanted).step_by(LARGEST_GROWTH) {
+        let body = json!({"count": LARGEST_GROWTH.min(wanted - present)});
+        let grow = pool.call("ScaleClusterNodePool", Method::POST, &[]).body(&body);
+        change_members(pool, grow, |now| now.len() > present).await?;
     }
     // The pool's own machines go first, the newest of them first. One that somebody attached is never released.
     let is_own = |node: &Json| node["source"] == "ess";

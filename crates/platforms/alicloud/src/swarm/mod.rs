@@ -74,8 +74,9 @@ impl Resource<Alicloud> for Swarm {
 
     async fn read(&self, cloud: &Alicloud, context: &Context, cluster: &Object) -> Result<Option<Json>> {
         let swarm = handle(cloud, context, cluster);
-        let certificates = swarm.call("DescribeClusterCerts", Method::GET, &["certs"]).briefly();
-        let (found, certificates) = tokio::join!(swarm.describe(), certificates.json());
+        let expects_nodes = cluster.values["node_number"].as_i64() != Some(0);
+        let certificates = async { if expects_nodes { Some(nodes::certificates(swarm).await) } else { None } };
+        let (found, certificates) = tokio::join!(swarm.describe(), certificates);
         let Some(mut found) = found.map_err(with_way_out)? else { return Ok(None) };
         if !is_swarm(&found) {
             let error = Error::new(format!("{} is a Kubernetes cluster, not a Swarm cluster.", cluster.id));

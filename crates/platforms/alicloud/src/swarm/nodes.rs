@@ -15,8 +15,13 @@ const MASTER_PATIENCE: Duration = Duration::from_secs(5);
 /// The most ids that ECS takes in one call.
 const BATCH: usize = 100;
 
+pub async fn certificates(swarm: Handle<'_>) -> Result<Json> {
+    swarm.call("DescribeClusterCerts", Method::GET, &["certs"]).briefly().json().await
+}
+
 /// Adds to a cluster's description what only its nodes can tell. If they cannot be asked, state keeps what it has.
-pub async fn add_to(cluster: &mut Json, swarm: Handle<'_>, certificates: Result<Json>, stored: &Value) -> Result<()> {
+/// `early` holds the [`certificates`], if they have been asked for already.
+pub async fn add_to(cluster: &mut Json, swarm: Handle<'_>, early: Option<Result<Json>>, stored: &Value) -> Result<()> {
     if stored["nodes"].is_null() || cluster["size"] == 0 {
         put(cluster, "nodes", json!([]));
     }
@@ -26,7 +31,7 @@ pub async fn add_to(cluster: &mut Json, swarm: Handle<'_>, certificates: Result<
         put(cluster, "data_disk_category", "");
     } else if !has_failed(cluster)
         && state(cluster) != "initial"
-        && let Err(error) = tolerated(async { survey(cluster, swarm, &certificates?, stored).await }.await)?
+        && let Err(error) = tolerated(survey(cluster, swarm, early, stored).await)?
     {
         let summary = format!("The nodes of Swarm cluster {} could not be read", swarm.name());
         swarm.context.warn(summary, format!("{}\nState keeps what it knew of them.", error.message()));
@@ -34,7 +39,8 @@ pub async fn add_to(cluster: &mut Json, swarm: Handle<'_>, certificates: Result<
     Ok(())
 }
 
-async fn survey(cluster: &mut Json, swarm: Handle<'_>, certificates: &Json, stored: &Value) -> Result<()> {
+async fn survey(cluster: &mut Json, swarm: Handle<'_>, early: Option<Result<Json>>, stored: &Value) -> Result<()> {
+    let certificates = &if let Some(early) = early { early } else { certificates(swarm).await }?;
     let hosts = ask_master(swarm, text(&cluster["master_url"]).unwrap_or_default(), certificates).await?;
     let ids: Vec<_> = hosts.iter().filter_map(|host| text(&host["InstanceId"])).collect();
     // Disks are attached and grown behind the cluster's back, so they are read only if state has none.
