@@ -4,16 +4,24 @@ use std::error::Error;
 use std::sync::Arc;
 
 use rustls::client::danger::HandshakeSignatureValid;
-use rustls::crypto::{CryptoProvider, verify_tls13_signature};
+use rustls::crypto::{CryptoProvider, aws_lc_rs, ring, verify_tls13_signature};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, UnixTime};
 use rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
 use rustls::{CertificateError, DigitallySignedStruct, DistinguishedName, ServerConfig, SignatureScheme};
 use tokio_rustls::TlsAcceptor;
 
+/// ring cannot verify the CLI's P-521 certificate. aws-lc can, but takes 20 ms or more to seed its random source unless
+/// it is built with a setting that `cargo install` does not read. So it only verifies, which needs no randomness.
+#[expect(deprecated, reason = "ring has no post-quantum key exchange, which a private socket does not need")]
+fn crypto() -> Arc<CryptoProvider> {
+    let signature_verification_algorithms = aws_lc_rs::default_provider().signature_verification_algorithms;
+    Arc::new(CryptoProvider { signature_verification_algorithms, ..ring::default_provider() })
+}
+
 /// An acceptor that admits only the holder of `client_pem`, and the certificate that it presents.
 pub fn acceptor(client_pem: &str) -> Result<(TlsAcceptor, CertificateDer<'static>), Box<dyn Error + Send + Sync>> {
-    let crypto = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
+    let crypto = crypto();
     let pinned =
         PinnedClient { certificate: CertificateDer::from_pem_slice(client_pem.as_bytes())?, crypto: crypto.clone() };
     // The CLI checks the certificate against this name.
@@ -92,7 +100,7 @@ mod tests {
         let (acceptor, certificate) = acceptor(&pinned.pem()).unwrap();
         let mut roots = RootCertStore::empty();
         roots.add(certificate).unwrap();
-        let crypto = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
+        let crypto = crypto();
         let builder = ClientConfig::builder_with_provider(crypto.clone()).with_safe_default_protocol_versions();
         let builder = builder.unwrap().with_root_certificates(roots);
         let config = match client {

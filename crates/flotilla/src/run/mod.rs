@@ -24,6 +24,8 @@ use crate::sandbox;
 
 pub async fn run(command: &[OsString], is_sandbox: bool) -> Result<ExitCode> {
     let invocation = Invocation::parse(command)?;
+    // Seeding the random source is slow in some builds, and can be over by the time that the CLI has started.
+    tokio::task::spawn_blocking(flotilla_engine::random_hex);
     logging::start(std::env::var_os("TF_LOG_PATH").map(PathBuf::from).as_deref());
     show_progress(
         std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()) && !invocation.has_option("no-color"),
