@@ -8,12 +8,11 @@ use futures_util::{StreamExt, TryStreamExt};
 
 use crate::instance::Instance;
 use crate::lifecycle::{diagnose, unconfigured};
+use crate::read_ahead::WIDTH;
 use crate::{Client, Context, Id, Result};
 
 const PROBE_TIME: Duration = Duration::from_secs(20);
 const LISTING_TIME: Duration = Duration::from_mins(10);
-/// As many reads at once as the CLI makes.
-const WIDTH: usize = 10;
 
 #[async_trait]
 pub trait Account: Send + Sync {

@@ -11,13 +11,16 @@ use tokio::sync::OwnedMutexGuard;
 use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
+use crate::listings::Listings;
 use crate::{Cause, Client, Error, Id, OperationId, Outcome, Result, progress};
 
 /// A wait looks again after half the time that it has lasted, within these bounds: quick operations end quickly,
 /// and a long one is noticed within the upper bound.
 const POLL_INTERVAL: (Duration, Duration) = (Duration::from_millis(50), Duration::from_millis(2500));
-/// A wait outlasts this many refusals or garbled replies in a row, since a new object may not be visible at once.
+/// A wait outlasts this many refusals or garbled replies in a row.
 const POLL_REFUSALS: u32 = 3;
+/// For how long after a write its object or operation may still be unknown to a read.
+const VISIBILITY_LAG: Duration = Duration::from_secs(30);
 
 /// Long waits all look at the same moments, so that a platform can answer them with one call.
 fn until_next_look(began: Instant) -> Duration {
@@ -42,6 +45,7 @@ pub struct Context {
     allowed: Duration,
     deadline: Instant,
     learnt: Mutex<Learnt>,
+    listings: Option<Arc<Listings>>,
 }
 
 /// Kept outside the step's own future, so that it outlives an interruption, a timeout or a panic.
@@ -67,7 +71,11 @@ impl Context {
     }
 
     pub(crate) fn new(subject: String, stop: CancellationToken, allowed: Duration) -> Self {
-        Self { subject, stop, allowed, deadline: Instant::now() + allowed, learnt: Mutex::default() }
+        Self { subject, stop, allowed, deadline: Instant::now() + allowed, learnt: Mutex::default(), listings: None }
+    }
+
+    pub(crate) fn sharing(self, listings: &Arc<Listings>) -> Self {
+        Self { listings: Some(listings.clone()), ..self }
     }
 
     pub(crate) fn subject(&self) -> &str {
@@ -154,6 +162,7 @@ impl Context {
                 }
                 Err(error) => {
                     match error.cause() {
+                        _ if error.is_not_found() && began.elapsed() < VISIBILITY_LAG => {}
                         Cause::Refused | Cause::Garbled if refusals < POLL_REFUSALS => refusals += 1,
                         Cause::Throttled | Cause::Busy | Cause::Unreachable | Cause::Unclear => {}
                         _ => return Err(error),
@@ -202,8 +211,20 @@ impl Context {
         on_object: impl Fn(Id) + Sync,
     ) -> Result<()> {
         self.learnt().operation = Some(operation.clone());
+        let outcome = self.outcome_of(client, &operation, on_object).await?;
+        self.learnt().operation = None;
+        outcome
+    }
+
+    /// Waits for an operation that state is not to hear of. The inner error is the operation's own failure.
+    pub async fn outcome_of(
+        &self,
+        client: &impl Client,
+        operation: &OperationId,
+        on_object: impl Fn(Id) + Sync,
+    ) -> Result<Result<()>> {
         let look = || async {
-            let report = client.poll(self, &operation).await?;
+            let report = client.poll(self, operation).await?;
             report.object.map(&on_object);
             Ok(match report.outcome {
                 Outcome::Running(stage) => Progress::Pending(stage),
@@ -211,9 +232,17 @@ impl Context {
                 Outcome::Failed(error) => Progress::Done(Err(error.because(Cause::Final))),
             })
         };
-        let outcome = self.wait(look).await?;
-        self.learnt().operation = None;
-        outcome
+        self.wait(look).await
+    }
+
+    /// The items that `list` gives. A plan lists only to warn of twins, so there all calls with one key share a list.
+    /// Anywhere else a stale one could mislead recovery, and each call lists afresh.
+    pub async fn listing(&self, key: String, list: impl Future<Output = Result<Vec<Json>>>) -> Result<Arc<Vec<Json>>> {
+        let list = async { list.await.map(Arc::new) };
+        match &self.listings {
+            Some(listings) => listings.get(key, list).await,
+            None => list.await,
+        }
     }
 
     /// Waits for sole use of a key, such as a cluster's id, among all the calls in this process.

@@ -115,6 +115,15 @@ pub enum Outcome {
     Failed(Error),
 }
 
+/// What a read says of an object that has just been made.
+pub enum Readiness {
+    /// With the status in words.
+    Pending(String),
+    Usable,
+    /// It can be used, and the user is warned in the words of [`Resource::explain`].
+    Impaired,
+}
+
 /// A configured connection to one platform.
 #[async_trait]
 pub trait Client: Send + Sync + Sized + 'static {
@@ -158,6 +167,11 @@ pub trait Resource<C: Client>: Send + Sync + 'static {
     /// start, so it must skip what is already done.
     async fn finish(&self, _client: &C, _context: &Context, _object: &Object, _new: &Change<'_>) -> Result<()> {
         Ok(())
+    }
+
+    /// After [`Resource::finish`], a new object is read until it is usable. An error says that it never will be.
+    fn readiness(&self, _reply: &Json) -> Result<Readiness> {
+        Ok(Readiness::Usable)
     }
 
     /// The JSON that the declaration's wire paths refer to, or `None` if the platform says that this very object

@@ -121,6 +121,19 @@ impl Error {
         self.0.status
     }
 
+    /// Whether the platform answered that it does not know what was asked for.
+    pub(crate) fn is_not_found(&self) -> bool {
+        self.cause() == Cause::Refused && self.status() == Some(404)
+    }
+
+    /// For the error of a login, whose 404 must not be taken for that of the object in the request.
+    pub(crate) fn of_login(mut self) -> Self {
+        if self.0.status.take_if(|status| *status == 404).is_some() {
+            self.0.code = None;
+        }
+        self.in_doubt(false)
+    }
+
     /// The platform's error code.
     pub fn code(&self) -> Option<&str> {
         self.0.code.as_deref()

@@ -96,7 +96,7 @@ impl<T> Login<T> {
         };
         let still_valid = state.held.as_ref().filter(|held| Instant::now() < held.expiry);
         // Whatever became of the login, the request that needs it was not sent.
-        still_valid.map(|held| held.credential.clone()).ok_or_else(|| error.in_doubt(false))
+        still_valid.map(|held| held.credential.clone()).ok_or_else(|| error.of_login())
     }
 
     /// Forgets a credential that the platform has rejected, unless another call has replaced it already.

@@ -61,8 +61,7 @@ fn add<T: ?Sized>(types: &mut BTreeMap<&'static str, Served<T>>, declaration: De
 impl<C: Client> Provider<C> {
     /// Takes the arguments of the provider block.
     pub fn new(settings: Vec<Attribute>) -> Self {
-        let list_arguments =
-            vec![setting("scope", Text, "Where to look, on a platform that has compartments or the like.")];
+        let list_arguments = vec![setting("scope", Text, "Where to look, on a platform that divides an account.")];
         Self {
             list_type: object_type(&list_arguments),
             list_arguments,

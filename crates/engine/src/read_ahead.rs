@@ -5,7 +5,8 @@
 //! and only if the CLI then asks with exactly that state.
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -15,10 +16,12 @@ use tokio::sync::OnceCell;
 
 use crate::Client;
 use crate::instance::Instance;
-use crate::recovery::StateFile;
+use crate::recovery::{StateFile, StateInstance};
 
 /// Reads under way at once, beside the CLI's own.
-const WIDTH: usize = 20;
+pub(crate) const WIDTH: usize = 20;
+/// A remote state is worth fetching only if the CLI asks for more objects than it refreshes at once.
+const READS_BEFORE_PULL: usize = 10;
 
 type Key = (String, String);
 /// `None` once the CLI has got there first.
@@ -33,14 +36,26 @@ struct Refreshed {
 }
 
 #[derive(Default)]
-pub(crate) struct ReadAhead(OnceLock<Mutex<HashMap<Key, Slot>>>);
+pub(crate) struct ReadAhead {
+    reads: AtomicUsize,
+    slots: Mutex<HashMap<Key, Slot>>,
+}
+
+impl ReadAhead {
+    fn slots(&self) -> MutexGuard<'_, HashMap<Key, Slot>> {
+        self.slots.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
 
 impl<C: Client> Instance<C> {
-    /// The refresh of this object, if it has been made or begun. The first call sets the others going.
+    /// The refresh of this object, if it has been made or begun. An early call sets the others going.
     pub(crate) async fn read_earlier(&self, name: &str, stored: &Stored) -> Option<Reply<Stored>> {
-        let key = (name.to_owned(), stored.state["id"].text()?.to_owned());
-        let slots = self.read_ahead.0.get_or_init(|| Mutex::new(self.begin_reading(&key).unwrap_or_default()));
-        let slot = slots.lock().unwrap_or_else(PoisonError::into_inner).remove(&key)?;
+        let key = (name.to_owned(), stored.state["id"].text().filter(|_| self.run.refreshes_everything)?.to_owned());
+        let reads_first = if self.run.local_state.is_some() { 0 } else { READS_BEFORE_PULL };
+        if self.read_ahead.reads.fetch_add(1, Ordering::Relaxed) == reads_first {
+            tokio::spawn(self.clone().read_all(key.clone()));
+        }
+        let slot = self.read_ahead.slots().insert(key, Arc::new(OnceCell::from(None)))?;
         let refreshed = slot.get_or_init(|| async { None }).await.as_ref()?;
         let is_same_question = refreshed.asked == (encode(&stored.state), stored.private.clone());
         let state =
@@ -51,46 +66,37 @@ impl<C: Client> Instance<C> {
         })
     }
 
-    fn begin_reading(&self, first: &Key) -> Option<HashMap<Key, Slot>> {
-        let state = StateFile::parse(
-            &std::fs::read(self.run.local_state.as_ref().filter(|_| self.run.refreshes_everything)?).ok()?,
-        )
-        .ok()?;
-        let (mut providers, mut slots, mut queue) = (BTreeSet::new(), HashMap::new(), Vec::new());
-        let is_served = |name: &str| self.value_type(Kind::Resource, name).is_ok();
-        for resource in
-            state.resources.into_iter().filter(|resource| resource.mode == "managed" && is_served(&resource.type_name))
-        {
-            providers.extend(resource.providers().map(str::to_owned));
-            for instance in resource.instances {
-                let slot = Slot::default();
-                slots.insert((resource.type_name.clone(), instance.id()?), slot.clone());
-                queue.push((resource.type_name.clone(), instance, slot));
+    /// `asked_for` is an object that the CLI has asked for, which shows that this is the state it works on.
+    async fn read_all(self, asked_for: Key) -> Option<()> {
+        let setbacks = crate::net::setbacks();
+        let state = match &self.run.local_state {
+            Some(path) => StateFile::parse(&std::fs::read(path).ok()?),
+            None => self.run.pull_state().await,
+        };
+        let (mut providers, mut queue) = (BTreeSet::new(), Vec::new());
+        for resource in state.ok()?.resources {
+            if resource.mode == "managed" && self.value_type(Kind::Resource, &resource.type_name).is_ok() {
+                providers.extend(resource.providers().map(str::to_owned));
+                for object in resource.instances {
+                    queue.push(((resource.type_name.clone(), object.id()?), object));
+                }
             }
         }
         // A provider instance is not told its alias, so with several it cannot know which objects are its own.
-        if providers.len() > 1 || !slots.contains_key(first) {
+        if providers.len() > 1 || queue.iter().all(|(key, _)| *key != asked_for) {
             return None;
         }
-        let instance = self.clone();
-        tokio::spawn(async move {
-            let setbacks = crate::net::setbacks();
-            let is_welcome =
-                |_: &_| std::future::ready(crate::net::setbacks() == setbacks && !instance.stop.is_cancelled());
-            let objects = futures_util::stream::iter(queue).take_while(is_welcome);
-            objects
-                .for_each_concurrent(WIDTH, |(name, stored, slot)| {
-                    let instance = &instance;
-                    async move {
-                        slot.get_or_init(|| instance.refresh_from_file(&name, &stored)).await;
-                    }
-                })
-                .await;
-        });
-        Some(slots)
+        let is_welcome = |_: &_| std::future::ready(crate::net::setbacks() == setbacks && !self.stop.is_cancelled());
+        let instance = &self;
+        let read = |(key, object): (Key, StateInstance)| async move {
+            let slot = instance.read_ahead.slots().entry(key.clone()).or_default().clone();
+            slot.get_or_init(|| instance.refresh_from_file(&key.0, &object)).await;
+        };
+        futures_util::stream::iter(queue).take_while(is_welcome).for_each_concurrent(WIDTH, read).await;
+        Some(())
     }
 
-    async fn refresh_from_file(&self, name: &str, object: &crate::recovery::StateInstance) -> Option<Refreshed> {
+    async fn refresh_from_file(&self, name: &str, object: &StateInstance) -> Option<Refreshed> {
         let state = self.upgrade(name, RawState::Json(object.attributes.as_ref()?.get().into())).value;
         let stored = Stored { state, private: STANDARD.decode(&object.private).ok()? };
         let asked = (encode(&stored.state), stored.private.clone());

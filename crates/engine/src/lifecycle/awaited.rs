@@ -4,7 +4,7 @@ use flotilla_plugin::Value;
 
 use super::Lifecycle;
 use super::start::import_advice;
-use crate::{Cause, Client, Context, Error, Id, OperationId, Outcome, Progress, Result};
+use crate::{Client, Context, Id, OperationId, Outcome, Progress, Result};
 
 /// What an operation says of its object.
 pub(super) enum Fate {
@@ -12,11 +12,6 @@ pub(super) enum Fate {
     /// It succeeded without naming one, or the platform has forgotten it.
     Untold,
     Failed,
-}
-
-/// Whether a poll's error says that the platform no longer knows the operation.
-pub(super) fn is_forgotten(error: &Error) -> bool {
-    error.cause() == Cause::Refused && error.status() == Some(404)
 }
 
 impl<C: Client> Lifecycle<'_, C> {
@@ -31,7 +26,7 @@ impl<C: Client> Lifecycle<'_, C> {
                 (None, Outcome::Failed(_)) => Progress::Done(Fate::Failed),
             })
         };
-        context.wait(look).await.or_else(|error| if is_forgotten(&error) { Ok(Fate::Untold) } else { Err(error) })
+        context.wait(look).await.or_else(|error| if error.is_not_found() { Ok(Fate::Untold) } else { Err(error) })
     }
 
     /// The operation's object. `earlier` holds the namesakes from before the create, if they are still known.

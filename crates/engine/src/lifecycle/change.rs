@@ -7,6 +7,7 @@ use crate::Dialect;
 use crate::schema::{Attribute, Effect, find};
 use crate::values::diff::{Difference, differences};
 use crate::values::plan::{is_omitted, without_unknowns};
+use crate::values::wire::merge;
 
 pub struct Change<'a> {
     /// Null for a create.
@@ -39,6 +40,14 @@ impl<'a> Change<'a> {
         } else {
             self.dialect.patch(self.attributes, self.prior, &self.wanted, &[self.config])
         }
+    }
+
+    /// The body of an update with these top-level arguments whole, changed or not, if they are set.
+    pub fn body_with(&self, restated: &[&str]) -> Json {
+        let mut body = self.body();
+        let restated = self.attributes.iter().filter(|attribute| restated.contains(&attribute.name));
+        merge(&mut body, self.dialect.whole(restated, &self.wanted, &[self.config]));
+        body
     }
 
     /// Whether the argument at this dotted path, or anything inside it, changes. On a create: whether it is set.

@@ -9,7 +9,7 @@ use super::{Change, Identity, Lifecycle, Private, conclude, with_stored};
 use crate::schema::Phase;
 use crate::values::diff::differences;
 use crate::values::plan::Planner;
-use crate::{Cause, Client, Context, Error, Id, Object, Result, Started};
+use crate::{Cause, Client, Context, Error, Id, Object, Progress, Readiness, Result, Started};
 
 /// How long a stop waits for the reply that carries the id. The CLI is answered within two seconds.
 const REPLY_GRACE: Duration = Duration::from_millis(1500);
@@ -92,7 +92,24 @@ impl<C: Client> Lifecycle<'_, C> {
     ) -> Result<Value> {
         let on_object = |id| attempt.update(|entry| entry.started.id = Some(id));
         let id = self.see_through(client, context, attempt.started(), &attempt.earlier(), new, &on_object).await?;
-        self.read_back(client, context, &id, planned).await
+        self.await_usable(client, context, &id, planned).await
+    }
+
+    /// Reads a new object until it can be used.
+    pub(super) async fn await_usable(&self, client: &C, context: &Context, id: &Id, planned: &Value) -> Result<Value> {
+        let look = || async {
+            let (values, reply) = self.read_back(client, context, id, planned).await?;
+            Ok(match self.steps.readiness(&reply)? {
+                Readiness::Pending(status) => Progress::Pending(status),
+                Readiness::Usable => Progress::Done(values),
+                Readiness::Impaired => {
+                    let reasons = self.steps.explain(&reply).join("\n");
+                    context.warn(format!("The {} needs attention", context.subject()), reasons);
+                    Progress::Done(values)
+                }
+            })
+        };
+        context.wait(look).await
     }
 
     /// Waits for a create's operation and runs the resource's last steps. `on_object` learns the id first.

@@ -12,6 +12,8 @@ mod review;
 mod start;
 mod update;
 
+use std::sync::Arc;
+
 pub use change::Change;
 use flotilla_plugin::{Applied, Diagnostic, Reply, Stored, Value};
 pub use private::is_from_sandbox;
@@ -21,6 +23,7 @@ pub use review::Review;
 use serde_json::Value as Json;
 use tokio_util::sync::CancellationToken;
 
+use crate::listings::Listings;
 use crate::recovery::Run;
 use crate::schema::{Attribute, Declaration, Phase};
 use crate::secret::{redact, withhold};
@@ -37,6 +40,7 @@ pub(crate) struct Lifecycle<'a, C: Client> {
     pub client: Option<&'a C>,
     pub run: &'a Run,
     pub stop: &'a CancellationToken,
+    pub listings: &'a Arc<Listings>,
 }
 
 /// What the `id` in state refers to.
@@ -161,13 +165,12 @@ impl<'a, C: Client> Lifecycle<'a, C> {
         Ok(Some((reconcile(self.attributes(), &values, &reported), reply)))
     }
 
-    /// Reads an object that a write has just left behind. A read can lag a write, so "gone" is not believed at once.
-    async fn read_back(&self, client: &C, context: &Context, id: &Id, planned: &Value) -> Result<Value> {
-        let look = || async {
-            let missing = || Error::new(format!("The platform does not know {id} any more.")).because(Cause::Refused);
-            Ok(crate::Progress::Done(self.read(client, context, id, planned).await?.ok_or_else(missing)?.0))
+    /// Reads an object that a write has just left behind. "Gone" is an error that a wait outlasts for a while.
+    async fn read_back(&self, client: &C, context: &Context, id: &Id, planned: &Value) -> Result<(Value, Json)> {
+        let missing = || {
+            Error::new(format!("The platform does not know {id}.")).because(Cause::Refused).answered(404, None, None)
         };
-        context.wait(look).await
+        self.read(client, context, id, planned).await?.ok_or_else(missing)
     }
 
     /// Runs `work`, now and then counting the object's ready nodes for the reports on its progress.

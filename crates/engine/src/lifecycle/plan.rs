@@ -43,7 +43,8 @@ impl<C: Client> Lifecycle<'_, C> {
         }
         self.steps.review(&mut review);
 
-        let context = Context::new(self.declaration.subject(&wanted), self.stop.clone(), TWIN_CHECK_TIME);
+        let context =
+            Context::new(self.declaration.subject(&wanted), self.stop.clone(), TWIN_CHECK_TIME).sharing(self.listings);
         plan.planned.state = if review.is_create() {
             // Without the warning the plan is still true, and the apply will report whatever is wrong.
             let checked = context.run(self.warn_of_twins(&context, &wanted)).await;

@@ -2,7 +2,7 @@
 
 use flotilla_plugin::{Diagnostic, Reply, Stored, Value};
 
-use super::awaited::{Fate, is_forgotten};
+use super::awaited::Fate;
 use super::{Identity, Lifecycle, Private, conclude, set};
 use crate::schema::{Effect, Phase};
 use crate::secret::redact;
@@ -59,7 +59,7 @@ impl<C: Client> Lifecycle<'_, C> {
                     }
                 }
                 // The platform has forgotten the operation, and the object has to speak for itself.
-                Err(error) if is_forgotten(&error) => {}
+                Err(error) if error.is_not_found() => {}
                 Err(error) => return Err(error),
             }
         }
@@ -80,7 +80,12 @@ impl<C: Client> Lifecycle<'_, C> {
         if let Some(unfinished) = private.unfinished.as_mut().filter(|_| !is_running) {
             unfinished.operation = None;
         }
-        private.unfinished.take_if(|unfinished| !unfinished.is_create && !is_running);
+        let ended_update = private.unfinished.take_if(|unfinished| !unfinished.is_create && !is_running);
+        if let Some(failure) = ended_update.and_then(|update| update.failure) {
+            let summary = format!("An update of the {} failed after its apply had ended", context.subject());
+            context
+                .warn(summary, format!("{failure}\nThe platform may report values that it did not put into effect."));
+        }
         Ok(match private.unfinished_create() {
             // Half-made, the object may report blanks that would read as changes, so state keeps what was asked for.
             Some(_) => Some(values).filter(|_| is_running || current.is_some()),

@@ -36,6 +36,11 @@ impl Review<'_> {
         !self.is_create() && self.differences.iter().any(|difference| difference.effect == Effect::Replace)
     }
 
+    /// Whether the object exists and stays.
+    pub fn is_in_place(&self) -> bool {
+        !self.is_create() && !self.is_replacement()
+    }
+
     /// A note that an earlier step left with `Context::set_note`.
     pub fn note(&self, key: &str) -> Option<&Json> {
         self.notes.get(key)

@@ -7,7 +7,7 @@ use flotilla_plugin::{Applied, Reply, Stored, Value};
 use super::{Change, Identity, Lifecycle, Private, Unfinished, conclude};
 use crate::schema::Phase;
 use crate::secret::redact;
-use crate::{Cause, Client, Context, Id, Object, Result, Started};
+use crate::{Cause, Client, Context, Id, Object, Progress, Result, Started};
 
 /// How far an update has come, kept where a failing step cannot take it along.
 struct Reached {
@@ -77,6 +77,7 @@ impl<C: Client> Lifecycle<'_, C> {
                 let new = Change::new(self.attributes(), &C::DIALECT, &Value::Null, &applied.prior, &applied.config);
                 let on_object = |id: Id| Identity::Known(id).write_into(&mut reached().prior);
                 let id = self.see_through(client, context, started, earlier, &new, &on_object).await?;
+                self.await_usable(client, context, &id, &applied.prior).await?;
                 reached().is_creating = false;
                 id
             }
@@ -86,7 +87,8 @@ impl<C: Client> Lifecycle<'_, C> {
         if change.reaches_platform() || is_asked_for {
             self.steps.update(client, context, &Object { id: id.clone(), values: prior.clone() }, &change).await?;
         }
-        let values = self.read_back(client, context, &id, &applied.planned.state).await?;
+        let look = || async { self.read_back(client, context, &id, &applied.planned.state).await.map(Progress::Done) };
+        let (values, _) = context.wait(look).await?;
         self.warn_of_deviations(client, context, &values, &change);
         Ok(values)
     }

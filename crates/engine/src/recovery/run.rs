@@ -149,7 +149,7 @@ impl Run {
         }
     }
 
-    async fn pull_state(&self) -> Result<StateFile> {
+    pub(crate) async fn pull_state(&self) -> Result<StateFile> {
         let cli = self.cli.as_ref().ok_or_else(|| Error::new("The CLI's executable could not be identified."))?;
         let mut command = tokio::process::Command::new(cli);
         command

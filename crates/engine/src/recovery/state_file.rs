@@ -1,5 +1,8 @@
 //! The few facts that Flotilla needs from a whole state file.
 
+use std::collections::HashSet;
+use std::sync::OnceLock;
+
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -10,6 +13,9 @@ pub struct StateFile {
     #[serde(default)]
     pub lineage: String,
     pub resources: Vec<StateResource>,
+    /// The type and id of each managed object.
+    #[serde(skip)]
+    ids: OnceLock<HashSet<(String, String)>>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -67,7 +73,16 @@ impl StateFile {
     }
 
     pub fn holds(&self, type_name: &str, id: &Id) -> bool {
-        let resources = self.managed().filter(|resource| resource.type_name == type_name);
-        resources.flat_map(|resource| &resource.instances).any(|instance| instance.id().as_deref() == Some(id.as_str()))
+        let index = || {
+            let ids = |resource: &StateResource| {
+                resource
+                    .instances
+                    .iter()
+                    .filter_map(|instance| Some((resource.type_name.clone(), instance.id()?)))
+                    .collect::<Vec<_>>()
+            };
+            self.managed().flat_map(ids).collect()
+        };
+        self.ids.get_or_init(index).contains(&(type_name.to_owned(), id.to_string()))
     }
 }

@@ -56,7 +56,12 @@ impl Dialect {
     }
 
     /// Every argument that is set.
-    pub(crate) fn whole(&self, members: &[Attribute], wanted: &Value, sources: &Sources<'_>) -> Json {
+    pub(crate) fn whole<'a>(
+        &self,
+        members: impl IntoIterator<Item = &'a Attribute>,
+        wanted: &Value,
+        sources: &Sources<'_>,
+    ) -> Json {
         self.body(members, wanted, |member| self.member(member, wanted, sources))
     }
 
@@ -85,9 +90,14 @@ impl Dialect {
         })
     }
 
-    fn body(&self, members: &[Attribute], wanted: &Value, encode: impl Fn(&Attribute) -> Option<Json>) -> Json {
+    fn body<'a>(
+        &self,
+        members: impl IntoIterator<Item = &'a Attribute>,
+        wanted: &Value,
+        encode: impl Fn(&Attribute) -> Option<Json>,
+    ) -> Json {
         let mut body = Json::Object(Map::new());
-        for member in members.iter().filter(|member| member.is_argument() && !member.is_moot(wanted)) {
+        for member in members.into_iter().filter(|member| member.is_argument() && !member.is_moot(wanted)) {
             if let Some((path, json)) = self.path(member, member.sent).and_then(|path| Some((path, encode(member)?))) {
                 let nested = path.rsplit('.').filter(|key| !key.is_empty());
                 merge(&mut body, nested.fold(json, |inner, key| Json::from_iter([(key, inner)])));
@@ -153,7 +163,7 @@ fn is_updatable(attribute: &Attribute) -> bool {
 }
 
 /// Merges objects at every depth. Unlike a JSON merge patch, it keeps nulls.
-fn merge(target: &mut Json, addition: Json) {
+pub(crate) fn merge(target: &mut Json, addition: Json) {
     match (target, addition) {
         (Json::Object(target), Json::Object(addition)) => {
             addition.into_iter().for_each(|(key, json)| merge(target.entry(key).or_insert(Json::Null), json));

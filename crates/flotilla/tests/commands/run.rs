@@ -68,6 +68,36 @@ fn a_refresh_reads_each_object_once_and_a_targeted_one_reads_no_others() {
 }
 
 #[test]
+fn a_large_remote_state_is_read_ahead_too() {
+    for way in [Way::Wrapped, Way::Installed] {
+        let project = Project::new(Cli::Tofu, way);
+        project.mock_backend();
+        project.require("oracle/oci");
+        project.configure(&oke::pool(1, "count = 15")).run("init").succeeded();
+        project.apply();
+        project.sandbox().take_requests();
+        project.assert_settled();
+        assert_eq!(project.sandbox().take_requests().len(), 16);
+
+        // The CLI asks for no more than ten while these are unanswered.
+        project.sandbox().inject(Fault::new(Effect::HoldRequest).on("GET", "/nodePools/").always());
+        let _running = project.start("plan");
+        flotilla_testkit::eventually("the pools are read ahead", || project.sandbox().requests().len() == 16);
+    }
+}
+
+#[test]
+fn many_creates_share_their_look_for_twins_and_read_each_new_object_once() {
+    let project = oke::project();
+    project.sandbox().configure(|settings| settings.operation_ms = 0);
+    project.configure(&oke::cluster("")).apply();
+    project.sandbox().take_requests();
+    project.configure(&oke::pool(1, "count = 12")).apply();
+    // The cluster, a list each for the plan and the apply, and for each pool its create, work request and read.
+    assert_eq!(project.sandbox().take_requests().len(), 1 + 2 + 12 * 3);
+}
+
+#[test]
 fn what_is_read_ahead_shows_drift_and_deletion() {
     let project = oke::project();
     project.configure(&oke::pool(1, "count = 3")).apply();

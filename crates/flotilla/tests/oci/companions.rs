@@ -7,9 +7,9 @@ use flotilla_testkit::{Cli, Effect, Fault, Project, Way, json};
 use crate::defects::bodies;
 
 const ADDON: &str = "oci_containerengine_addon.dns";
-const MANAGER: &str = "oci_containerengine_cluster_public_api_endpoint_decommission_manager.main";
+pub const MANAGER: &str = "oci_containerengine_cluster_public_api_endpoint_decommission_manager.main";
 
-fn on_cluster(address: &str, arguments: &str) -> String {
+pub fn on_cluster(address: &str, arguments: &str) -> String {
     let (kind, name) = address.split_once('.').unwrap();
     let cluster = oke::cluster(r#"type = "ENHANCED_CLUSTER""#);
     format!("{cluster}resource {kind:?} {name:?} {{\ncluster_id = {CLUSTER}.id\n{arguments}\n}}\n")
@@ -19,7 +19,7 @@ fn addon(arguments: &str) -> String {
     on_cluster(ADDON, &format!("addon_name = \"CoreDNS\"\nremove_addon_resources_on_delete = false\n{arguments}"))
 }
 
-fn posted_actions(project: &Project) -> Vec<String> {
+pub fn posted_actions(project: &Project) -> Vec<String> {
     let requests = project.sandbox().take_requests().into_iter();
     requests.filter_map(|request| Some(request.path.split_once("/actions/")?.1.to_owned())).collect()
 }

@@ -8,5 +8,6 @@ mod defects;
 mod edits;
 mod family;
 mod lookups;
+mod mishaps;
 mod principals;
 mod vendor;

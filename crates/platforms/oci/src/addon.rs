@@ -2,14 +2,12 @@
 
 use flotilla_engine::net::Method;
 use flotilla_engine::schema::*;
-use flotilla_engine::{
-    Change, Client, Context, Id, Json, Object, OperationId, Outcome, Progress, Resource, Result, Started, Value,
-    async_trait, json,
-};
+use flotilla_engine::{Change, Context, Id, Json, Object, Readiness, Resource, Result, Started, Value, async_trait};
 
 use crate::client::Oci;
 use crate::cluster_part::Parts;
 use crate::formats::time;
+use crate::lifecycle_state;
 use crate::node_pool::pairs;
 use crate::work_request::{describe_error, error_shape};
 
@@ -48,7 +46,7 @@ impl Resource<Oci> for Addon {
             ),
             computed("current_installed_version", Text, "The version that runs.").follows(ANY_UPDATE),
             computed("addon_error", error_shape(), "What went wrong with the add-on.").single().follows(ANY_UPDATE),
-            crate::lifecycle_state::attribute(),
+            lifecycle_state::attribute(),
             time("time_created", "When it was installed."),
         ];
         Declaration::resource("oci_containerengine_addon", "add-on", "An add-on that the service manages.", attributes)
@@ -65,14 +63,17 @@ impl Resource<Oci> for Addon {
         let is_takeover = overrides(&new.wanted) && ADDONS.read(oci, context, &id).await?.is_some();
         let operation = ADDONS.creation(oci, context, cluster, &new.body()).start().await?;
         if is_takeover {
-            await_takeover(oci, context, &operation).await?;
+            // An add-on that was there before enters state only once taking it over has succeeded. Were it tainted,
+            // the next apply would remove it, and it may be the cluster's DNS.
+            let outcome = context.outcome_of(oci, &operation, drop).await?;
+            outcome.map_err(|error| error.advise("The add-on that was installed before is still there."))?;
             return Ok(id.into());
         }
         Ok(Started { id: Some(id), operation: Some(operation) })
     }
 
-    async fn finish(&self, oci: &Oci, context: &Context, addon: &Object, _: &Change<'_>) -> Result<()> {
-        ADDONS.at(oci, context, &addon.id)?.await_usable_or_warn("add-on", |addon| self.explain(addon)).await
+    fn readiness(&self, reply: &Json) -> Result<Readiness> {
+        lifecycle_state::readiness(reply)
     }
 
     async fn read(&self, oci: &Oci, context: &Context, addon: &Object) -> Result<Option<Json>> {
@@ -81,11 +82,11 @@ impl Resource<Oci> for Addon {
 
     /// A request without a version unpins the add-on, so both arguments are stated whether they changed or not.
     async fn update(&self, oci: &Oci, context: &Context, addon: &Object, change: &Change<'_>) -> Result<()> {
-        let cleared = change.touches("configurations").then(|| json!([]));
-        let fields =
-            [("version", change.encode("version")), ("configurations", change.encode("configurations").or(cleared))];
-        let body = fields.into_iter().filter_map(|(name, value)| Some((name, value?))).collect();
-        ADDONS.at(oci, context, &addon.id)?.call(Method::PUT).body(&body).complete().await
+        let mut body = change.body_with(&["version", "configurations"]);
+        body.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| value != ""));
+        let target = ADDONS.at(oci, context, &addon.id)?;
+        let call = target.call(Method::PUT).body(&body).unrepeated();
+        target.change(|| call.send(), |_| false).await
     }
 
     async fn delete(&self, oci: &Oci, context: &Context, addon: &Object) -> Result<()> {
@@ -106,17 +107,4 @@ impl Resource<Oci> for Addon {
     fn explain(&self, addon: &Json) -> Vec<String> {
         Some(&addon["addonError"]).filter(|error| error.is_object()).map(describe_error).into_iter().collect()
     }
-}
-
-/// An add-on that was there before enters state only once taking it over has succeeded. Were it tainted, the next
-/// apply would remove it, and it may be the cluster's DNS.
-async fn await_takeover(oci: &Oci, context: &Context, operation: &OperationId) -> Result<()> {
-    let look = || async {
-        match oci.poll(context, operation).await?.outcome {
-            Outcome::Running(stage) => Ok(Progress::Pending(stage)),
-            Outcome::Succeeded => Ok(Progress::Done(())),
-            Outcome::Failed(error) => Err(error.advise("The add-on that was installed before is still there.")),
-        }
-    };
-    context.wait(look).await
 }

@@ -14,6 +14,9 @@ use crate::endpoints::{CONTAINER_ENGINE, Endpoints, IDENTITY, Service, home_regi
 use crate::watch::Watch;
 use crate::{retries, settings, work_request};
 
+/// The most items on a page that Kubernetes Engine allows.
+pub const LONGEST_PAGE: &str = "1000";
+
 pub struct Oci {
     http: Http,
     credentials: Credentials,
@@ -84,13 +87,15 @@ pub struct Call<'a> {
     query: Vec<(&'a str, String)>,
     headers: Vec<(&'static str, String)>,
     body: Vec<u8>,
+    repeat: Repeat,
 }
 
 impl Oci {
     /// A call to Kubernetes Engine, with the path after the API's version.
     pub fn call<'a>(&'a self, context: &'a Context, method: Method, path: &[&'a str]) -> Call<'a> {
         let (query, headers, body) = Default::default();
-        Call { oci: self, context, service: CONTAINER_ENGINE, method, path: path.to_vec(), query, headers, body }
+        let (service, path, repeat) = (CONTAINER_ENGINE, path.to_vec(), Repeat::Harmless);
+        Call { oci: self, context, service, method, path, query, headers, body, repeat }
     }
 
     pub fn get<'a>(&'a self, context: &'a Context, path: &[&'a str]) -> Call<'a> {
@@ -169,20 +174,25 @@ impl<'a> Call<'a> {
         self.header("opc-retry-token", token)
     }
 
-    /// For an action outside a create: a token of its own makes it safe to repeat within this run.
+    /// A token of its own makes an action safe to repeat within this run.
     pub fn with_new_token(self) -> Result<Self> {
         Ok(self.header("opc-retry-token", random_hex()?))
     }
 
-    /// Every call may be repeated: it reads, sets absolute values, or carries a token.
-    pub async fn send(&self) -> Result<Response> {
-        self.oci
-            .retry_policy
-            .run(self.context, Repeat::Harmless, || self.oci.credentials.with_signer(|signer| self.send_once(signer)))
-            .await
+    /// For a write without a token, which is sent again only if the service surely did nothing.
+    pub fn unrepeated(self) -> Self {
+        Self { repeat: Repeat::Harmful, ..self }
     }
 
-    async fn send_once(&self, signer: Arc<Signer>) -> Result<Response> {
+    pub async fn send(&self) -> Result<Response> {
+        self.oci.retry_policy.run(self.context, self.repeat, || self.send_once()).await
+    }
+
+    pub async fn send_once(&self) -> Result<Response> {
+        self.oci.credentials.with_signer(|signer| self.exchange(signer)).await
+    }
+
+    async fn exchange(&self, signer: Arc<Signer>) -> Result<Response> {
         let query: Vec<_> = self.query.iter().map(|(name, value)| (*name, value.as_str())).collect();
         let url =
             self.oci.endpoints.of(self.service)?.url(&[&[self.service.version], &self.path[..]].concat(), &query)?;

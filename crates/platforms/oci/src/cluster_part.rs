@@ -6,7 +6,8 @@ use futures_util::future::try_join_all;
 
 use crate::client::{Call, Oci};
 use crate::cluster::CLUSTERS;
-use crate::lifecycle_state::{Target, is_live};
+use crate::lifecycle_state::is_live;
+use crate::target::Target;
 
 #[derive(Clone, Copy)]
 pub struct Parts {

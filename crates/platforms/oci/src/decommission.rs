@@ -1,6 +1,6 @@
 //! `oci_containerengine_cluster_public_api_endpoint_decommission_manager`.
 
-use flotilla_engine::net::Method;
+use flotilla_engine::net::{Method, Response};
 use flotilla_engine::schema::*;
 use flotilla_engine::{
     Change, Context, Error, Id, Json, Object, Progress, Resource, Result, Review, Started, Value, async_trait, json,
@@ -28,6 +28,10 @@ fn cluster_of(values: &Value) -> &str {
 
 fn status_call<'a>(oci: &'a Oci, context: &'a Context, cluster: &'a str) -> Call<'a> {
     oci.get(context, &[CLUSTERS.0, cluster, "publicApiEndpointDecommissionStatus"])
+}
+
+fn status_in(response: &Response) -> Result<String> {
+    response.json()?["status"].as_str().map(str::to_owned).ok_or_else(|| response.garbled("has no status"))
 }
 
 #[async_trait]
@@ -66,33 +70,34 @@ impl Resource<Oci> for DecommissionManager {
     async fn read(&self, oci: &Oci, context: &Context, manager: &Object) -> Result<Option<Json>> {
         let call = status_call(oci, context, cluster_of(&manager.values));
         let Some(response) = call.unless_gone().await? else { return Ok(None) };
-        let reply = response.json()?;
-        let status = reply["status"].as_str().ok_or_else(|| response.garbled("has no status"))?;
+        let status = status_in(&response)?;
         context.set_note(FINALIZED, (status == FINALIZED).then_some(true).into());
-        Ok(Some(reply))
+        Ok(Some(json!({"status": status})))
     }
 
     async fn update(&self, oci: &Oci, context: &Context, _: &Object, change: &Change<'_>) -> Result<()> {
         let (cluster, is_wanted) = (cluster_of(&change.wanted), change.wanted[SWITCH].as_bool() == Some(true));
-        let post = |action| oci.call(context, Method::POST, &[CLUSTERS.0, cluster, "actions", action]).with_new_token();
+        let post = |action| oci.call(context, Method::POST, &[CLUSTERS.0, cluster, "actions", action]);
         let settled = || async {
-            let reply = status_call(oci, context, cluster).json().await?;
-            Ok(match reply["status"].as_str().unwrap_or_default() {
+            Ok(match status_in(&status_call(oci, context, cluster).send().await?)?.as_str() {
                 passing @ ("IN_PROGRESS" | "ROLLING_BACK") => Progress::Pending(format!("it is {passing}")),
                 status => Progress::Done(status.to_owned()),
             })
         };
         let status = context.wait(settled).await?;
         match (is_decommissioned(&status), is_wanted) {
-            (false, true) => post("startPublicApiEndpointDecommission")?.complete().await?,
+            (false, true) => post("startPublicApiEndpointDecommission").with_new_token()?.complete().await?,
             (true, false) if status == FINALIZED => {
                 return Err(Error::new(TOO_LATE).advise(format!("Set {SWITCH} = true.")));
             }
-            (true, false) => post("rollbackPublicApiEndpointDecommission")?.complete().await?,
+            (true, false) => post("rollbackPublicApiEndpointDecommission").with_new_token()?.complete().await?,
             _ => {}
         }
         if let Some(delay) = change.wanted[DELAY].text().filter(|_| change.touches(DELAY) || change.touches(SWITCH)) {
-            let extension = post("extendEndpointDecommissionRollbackDeadline")?;
+            // Each extension adds to the last, so recovery must not make a second one.
+            let extension = post("extendEndpointDecommissionRollbackDeadline");
+            let extension =
+                if context.token().is_empty() { extension.with_new_token()? } else { extension.with_create_token() };
             if status != FINALIZED {
                 extension.body(&json!({"rollbackDeadlineDelay": delay})).send().await?;
             } else if change.touches(DELAY) {

@@ -2,14 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use flotilla_engine::net::{Method, Response};
 use flotilla_engine::schema::*;
-use flotilla_engine::{Client, Context, Json, Result, Value, json};
+use flotilla_engine::{Client, Json, Value, json};
 
 use crate::client::Oci;
-
-/// A write that races with another is made again from a fresh read, this many times in all.
-const ATTEMPTS_AFTER_RACE: u32 = 3;
 
 pub fn freeform_tags(description: &'static str) -> Attribute {
     optional("freeform_tags", map(Text), Update, description).computed()
@@ -70,39 +66,23 @@ fn flatten(namespaces: &Json) -> Option<Json> {
     Some(tags.collect::<Option<Vec<_>>>()?.into_iter().flatten().collect())
 }
 
-/// Sends an update.
-///
-/// A PUT replaces each map of defined tags whole. The ignored ones belong to somebody else, who may have changed them
-/// since the plan, so they are read again and written back on condition that nothing has changed in between.
-pub async fn put(oci: &Oci, context: &Context, path: &[&str], body: &Json) -> Result<Response> {
-    let write = oci.call(context, Method::PUT, path);
-    if !oci.ignores_tags() || !holds_defined_tags(body) {
-        return write.body(body).send().await;
-    }
-    let mut attempt = 1;
-    loop {
-        let current = oci.get(context, path).send().await?;
-        let mut body = body.clone();
-        carry_ignored_tags(oci, &current.json()?, &mut body);
-        let write = current
-            .header("etag")
-            .into_iter()
-            .fold(write.clone().body(&body), |write, etag| write.header("if-match", etag));
-        match write.send().await {
-            Err(error) if error.status() == Some(412) && attempt < ATTEMPTS_AFTER_RACE => attempt += 1,
-            outcome => return outcome,
-        }
+pub fn holds_defined(body: &Json) -> bool {
+    match body {
+        Json::Object(fields) => fields.contains_key("definedTags") || fields.values().any(holds_defined),
+        Json::Array(items) => items.iter().any(holds_defined),
+        _ => false,
     }
 }
 
-fn holds_defined_tags(body: &Json) -> bool {
-    body.as_object().is_some_and(|fields| fields.contains_key("definedTags") || fields.values().any(holds_defined_tags))
-}
-
-fn carry_ignored_tags(oci: &Oci, current: &Json, body: &mut Json) {
+/// Gives each map of defined tags in `body` the ignored tags that its counterpart in `current` has. The items of a
+/// list correspond by position.
+pub fn carry_ignored(oci: &Oci, current: &Json, body: &mut Json) {
+    for (position, item) in body.as_array_mut().into_iter().flatten().enumerate() {
+        carry_ignored(oci, &current[position], item);
+    }
     for (field, outgoing) in body.as_object_mut().into_iter().flatten() {
         if field != "definedTags" {
-            carry_ignored_tags(oci, &current[field], outgoing);
+            carry_ignored(oci, &current[field], outgoing);
             continue;
         }
         let [wanted, current] =

@@ -1,11 +1,14 @@
 //! `oci_containerengine_virtual_node_pool`.
 
 use flotilla_engine::schema::*;
-use flotilla_engine::{Change, Context, Id, Json, Object, Resource, Result, Review, Started, Value, async_trait};
+use flotilla_engine::{
+    Change, Context, Id, Json, Object, Readiness, Resource, Result, Review, Started, Value, async_trait,
+};
 
 use crate::client::Oci;
+use crate::collection::Collection;
 use crate::formats::time;
-use crate::lifecycle_state::{self, Collection};
+use crate::lifecycle_state;
 use crate::node_pool::{LONGEST_GRACE_MINUTES, pairs};
 use crate::tags::{defined_tags, freeform_tags, system_tags};
 
@@ -30,8 +33,8 @@ impl Resource<Oci> for VirtualNodePool {
         POOLS.create(oci, context, &new.body()).await
     }
 
-    async fn finish(&self, oci: &Oci, context: &Context, pool: &Object, _: &Change<'_>) -> Result<()> {
-        POOLS.at(oci, context, &pool.id).await_usable_or_warn("virtual node pool", |pool| self.explain(pool)).await
+    fn readiness(&self, reply: &Json) -> Result<Readiness> {
+        lifecycle_state::readiness(reply)
     }
 
     async fn read(&self, oci: &Oci, context: &Context, pool: &Object) -> Result<Option<Json>> {
@@ -39,11 +42,9 @@ impl Resource<Oci> for VirtualNodePool {
     }
 
     async fn update(&self, oci: &Oci, context: &Context, pool: &Object, change: &Change<'_>) -> Result<()> {
-        let mut body = change.body();
         // As with managed nodes, a change that calls for cycling asks for it.
-        if cause_of_cycling(&change.wanted, |path| change.touches(path)).is_some() {
-            body["virtualNodePoolCyclingDetails"] = change.encode("virtual_node_pool_cycling_details").into();
-        }
+        let cycles = cause_of_cycling(&change.wanted, |path| change.touches(path)).is_some();
+        let body = change.body_with(cycles.then_some("virtual_node_pool_cycling_details").as_slice());
         POOLS.at(oci, context, &pool.id).update(&body).await
     }
 
@@ -52,8 +53,7 @@ impl Resource<Oci> for VirtualNodePool {
     }
 
     async fn namesakes(&self, oci: &Oci, context: &Context, values: &Value) -> Result<Vec<Id>> {
-        let by = [("name", "display_name"), ("clusterId", "cluster_id"), ("compartmentId", "compartment_id")];
-        POOLS.matching(oci, context, values, &by).await
+        POOLS.namesakes(oci, context, values, "display_name").await
     }
 
     async fn list(&self, oci: &Oci, context: &Context, scope: Option<&str>) -> Result<Vec<Id>> {
@@ -61,7 +61,7 @@ impl Resource<Oci> for VirtualNodePool {
     }
 
     fn review(&self, plan: &mut Review<'_>) {
-        let is_updated = !plan.is_create() && !plan.is_replacement();
+        let is_updated = plan.is_in_place();
         if let Some(cause) = cause_of_cycling(plan.wanted, |path| is_updated && plan.touches(path)) {
             let detail = format!("Cycling is on and {cause} changes, so the pods move to new virtual nodes.");
             plan.warn(cause, "The pool's virtual nodes will be cycled", detail);

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use flotilla_engine::{Context, Json, OperationId};
+use flotilla_engine::{Cause, Context, Json, OperationId};
 use tokio::sync::Mutex;
 
-use crate::client::Oci;
+use crate::client::{LONGEST_PAGE, Oci};
 
 /// From this age on, the engine's waits all look at the same moments.
 const LONG: Duration = Duration::from_secs(5);
@@ -19,8 +19,21 @@ const FEWEST_SHARING: usize = 3;
 pub struct Watch {
     /// The compartment of each work request that was running at its last poll, and when it was first seen.
     running: Mutex<BTreeMap<OperationId, (String, Instant)>>,
-    /// The unfinished work requests of each compartment, and when they were listed.
-    listed: Mutex<BTreeMap<String, (Vec<Json>, Instant)>>,
+    /// By compartment.
+    listed: Mutex<BTreeMap<String, Listed>>,
+}
+
+enum Listed {
+    /// The work requests that were unfinished then.
+    At(Instant, Json),
+    /// A user may be allowed to read a work request and not to list them.
+    Forbidden,
+}
+
+impl Listed {
+    fn is_stale(&self) -> bool {
+        matches!(self, Self::At(when, _) if when.elapsed() > MOMENT)
+    }
 }
 
 impl Watch {
@@ -42,13 +55,18 @@ impl Watch {
             (sharing >= FEWEST_SHARING).then(|| compartment.clone())?
         };
         let mut listed = self.listed.lock().await;
-        if listed.get(&compartment).is_none_or(|(_, when)| when.elapsed() > MOMENT) {
-            let call = oci.get(context, &["workRequests"]).query("compartmentId", &compartment);
-            // A user may be allowed to read a work request and not to list them.
-            let requests =
-                call.query("status", "ACCEPTED").query("status", "IN_PROGRESS").list().await.unwrap_or_default();
-            listed.insert(compartment.clone(), (requests, Instant::now()));
+        if listed.get(&compartment).is_none_or(Listed::is_stale) {
+            let call =
+                oci.get(context, &["workRequests"]).query("compartmentId", &compartment).query("limit", LONGEST_PAGE);
+            // Every wait stands behind this call and can do without it, so it gets one attempt and one page.
+            let reply = call.query("status", "ACCEPTED").query("status", "IN_PROGRESS").send_once().await;
+            let list = match reply {
+                Err(error) if error.cause() == Cause::Refused => Listed::Forbidden,
+                reply => Listed::At(Instant::now(), reply.and_then(|reply| reply.json()).unwrap_or_default()),
+            };
+            listed.insert(compartment.clone(), list);
         }
-        listed.get(&compartment)?.0.iter().find(|request| request["id"] == id.as_str()).cloned()
+        let Listed::At(_, requests) = listed.get(&compartment)? else { return None };
+        requests.as_array()?.iter().find(|request| request["id"] == id.as_str()).cloned()
     }
 }

@@ -1,11 +1,13 @@
 //! `oci_containerengine_cluster_workload_mapping`.
 
+use flotilla_engine::net::Method;
 use flotilla_engine::schema::*;
-use flotilla_engine::{Change, Context, Id, Json, Object, Resource, Result, Started, Value, async_trait};
+use flotilla_engine::{Change, Context, Id, Json, Object, Readiness, Resource, Result, Started, Value, async_trait};
 
 use crate::client::Oci;
 use crate::cluster_part::Parts;
 use crate::formats::time;
+use crate::lifecycle_state;
 use crate::tags::{defined_tags, freeform_tags};
 
 const MAPPINGS: Parts =
@@ -23,7 +25,7 @@ impl Resource<Oci> for WorkloadMapping {
             freeform_tags("Free-form tags of the mapping."),
             defined_tags("Defined tags of the mapping, keyed `Namespace.Key`."),
             computed("mapped_tenancy_id", Text, "The tenancy of that compartment.").follows(&["mapped_compartment_id"]),
-            crate::lifecycle_state::attribute(),
+            lifecycle_state::attribute(),
             time("time_created", "When the mapping was created."),
         ];
         let description = "Maps a namespace to a compartment, for workload identity.";
@@ -46,8 +48,8 @@ impl Resource<Oci> for WorkloadMapping {
         Ok(MAPPINGS.id(cluster, id.as_str()).into())
     }
 
-    async fn finish(&self, oci: &Oci, context: &Context, mapping: &Object, _: &Change<'_>) -> Result<()> {
-        MAPPINGS.at(oci, context, &mapping.id)?.await_usable().await.map(drop)
+    fn readiness(&self, reply: &Json) -> Result<Readiness> {
+        lifecycle_state::readiness(reply)
     }
 
     async fn read(&self, oci: &Oci, context: &Context, mapping: &Object) -> Result<Option<Json>> {
@@ -56,8 +58,8 @@ impl Resource<Oci> for WorkloadMapping {
 
     async fn update(&self, oci: &Oci, context: &Context, mapping: &Object, change: &Change<'_>) -> Result<()> {
         let target = MAPPINGS.at(oci, context, &mapping.id)?;
-        if target.put(&change.body()).await?.json()?["lifecycleState"] != "ACTIVE" {
-            target.await_usable().await?;
+        if target.put(target.call(Method::PUT), &change.body()).await?.json()?["lifecycleState"] != "ACTIVE" {
+            lifecycle_state::readiness(&target.await_rest().await?)?;
         }
         Ok(())
     }

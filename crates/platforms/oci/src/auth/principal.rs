@@ -45,7 +45,6 @@ impl Principal {
         Ok(Grant::until(signer, expiry))
     }
 
-    /// The new error has no status or code, so that a login's 404 is never taken for an object's.
     fn explain(&self, error: &Error) -> Error {
         let Setting { value, source } = &self.mode;
         let message = format!("The login as {value}, chosen by {source}, failed. {}", error.message());

@@ -4,10 +4,13 @@ mod declaration;
 
 use flotilla_engine::net::Method;
 use flotilla_engine::schema::Declaration;
-use flotilla_engine::{Change, Context, Id, Json, Object, Resource, Result, Review, Started, Value, async_trait, json};
+use flotilla_engine::{
+    Change, Context, Id, Json, Object, Readiness, Resource, Result, Review, Started, Value, async_trait, json,
+};
 
 use crate::client::Oci;
-use crate::lifecycle_state::{self, Collection};
+use crate::collection::Collection;
+use crate::lifecycle_state;
 
 pub const CLUSTERS: Collection = Collection("clusters");
 
@@ -30,8 +33,8 @@ impl Resource<Oci> for Cluster {
         CLUSTERS.create(oci, context, &new.body()).await
     }
 
-    async fn finish(&self, oci: &Oci, context: &Context, cluster: &Object, _: &Change<'_>) -> Result<()> {
-        CLUSTERS.at(oci, context, &cluster.id).await_usable().await.map(drop)
+    fn readiness(&self, reply: &Json) -> Result<Readiness> {
+        lifecycle_state::readiness(reply)
     }
 
     /// The OIDC configuration file is left out of a reply unless it is asked for.
@@ -52,10 +55,11 @@ impl Resource<Oci> for Cluster {
     }
 
     async fn update(&self, oci: &Oci, context: &Context, cluster: &Object, change: &Change<'_>) -> Result<()> {
-        let id = cluster.id.as_str();
+        let (id, target) = (cluster.id.as_str(), CLUSTERS.at(oci, context, &cluster.id));
         let mut body = change.body();
         if let Some(endpoint) = body.as_object_mut().and_then(|body| body.remove("endpointConfig")) {
-            let (action, details) = if change.prior.at("endpoint_config.subnet_id").text().is_none() {
+            let is_migration = change.prior.at("endpoint_config.subnet_id").text().is_none();
+            let (action, details) = if is_migration {
                 ("migrateToNativeVcn", json!({"endpointConfig": endpoint}))
             } else {
                 let is_public = change.wanted.at("endpoint_config.is_public_ip_enabled").as_bool().unwrap_or(false);
@@ -67,9 +71,12 @@ impl Resource<Oci> for Cluster {
                 }
                 ("updateEndpointConfig", details)
             };
-            oci.call(context, Method::POST, &[CLUSTERS.0, id, "actions", action]).body(&details).complete().await?;
+            let call =
+                oci.call(context, Method::POST, &[CLUSTERS.0, id, "actions", action]).body(&details).unrepeated();
+            let has_migrated = |found: &Json| is_migration && found["endpointConfig"]["subnetId"].is_string();
+            target.change(|| call.send(), has_migrated).await?;
         }
-        CLUSTERS.at(oci, context, &cluster.id).update(&body).await
+        target.update(&body).await
     }
 
     async fn delete(&self, oci: &Oci, context: &Context, cluster: &Object) -> Result<()> {
@@ -77,7 +84,7 @@ impl Resource<Oci> for Cluster {
     }
 
     async fn namesakes(&self, oci: &Oci, context: &Context, values: &Value) -> Result<Vec<Id>> {
-        CLUSTERS.matching(oci, context, values, &[("compartmentId", "compartment_id"), ("name", "name")]).await
+        CLUSTERS.namesakes(oci, context, values, "name").await
     }
 
     async fn list(&self, oci: &Oci, context: &Context, scope: Option<&str>) -> Result<Vec<Id>> {

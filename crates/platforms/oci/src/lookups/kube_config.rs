@@ -48,7 +48,10 @@ impl Lookup<Oci> for KubeConfig {
     }
 
     async fn read(&self, oci: &Oci, context: &Context, query: &Query<'_>) -> Result<Value> {
-        query.answer(&id_of(query), &json!({"content": fetch(oci, context, &query.arguments).await?}))
+        let content = fetch(oci, context, &query.arguments).await?;
+        // Anything else would go on to overwrite the user's kubeconfig.
+        ClusterAccess::from_kubeconfig(&content)?;
+        query.answer(&id_of(query), &json!({"content": content}))
     }
 }
 

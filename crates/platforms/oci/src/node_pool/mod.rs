@@ -6,12 +6,14 @@ mod vnics;
 
 pub use declaration::{cycling_limits, pairs};
 use flotilla_engine::schema::Declaration;
-use flotilla_engine::{Change, Context, Id, Json, Object, Resource, Result, Review, Started, Value, async_trait};
+use flotilla_engine::{
+    Change, Context, Id, Json, Object, Readiness, Resource, Result, Review, Started, Value, async_trait,
+};
 use sizing::Move;
 
 use crate::client::Oci;
-use crate::lifecycle_state::{self, Collection};
-
+use crate::collection::Collection;
+use crate::lifecycle_state;
 use crate::work_request::describe_error;
 
 pub const CNI_TYPES: &[&str] = &["FLANNEL_OVERLAY", "OCI_VCN_IP_NATIVE"];
@@ -57,8 +59,8 @@ impl Resource<Oci> for NodePool {
         POOLS.create(oci, context, &new.body()).await
     }
 
-    async fn finish(&self, oci: &Oci, context: &Context, pool: &Object, _: &Change<'_>) -> Result<()> {
-        POOLS.at(oci, context, &pool.id).await_usable_or_warn("node pool", |pool| self.explain(pool)).await
+    fn readiness(&self, reply: &Json) -> Result<Readiness> {
+        lifecycle_state::readiness(reply)
     }
 
     async fn read(&self, oci: &Oci, context: &Context, pool: &Object) -> Result<Option<Json>> {
@@ -77,8 +79,7 @@ impl Resource<Oci> for NodePool {
     }
 
     async fn namesakes(&self, oci: &Oci, context: &Context, values: &Value) -> Result<Vec<Id>> {
-        let by = [("clusterId", "cluster_id"), ("compartmentId", "compartment_id"), ("name", "name")];
-        POOLS.matching(oci, context, values, &by).await
+        POOLS.namesakes(oci, context, values, "name").await
     }
 
     async fn list(&self, oci: &Oci, context: &Context, scope: Option<&str>) -> Result<Vec<Id>> {
@@ -89,7 +90,7 @@ impl Resource<Oci> for NodePool {
         if let Some(sizing) = Move::of(plan.prior, |path| plan.touches(path)).filter(|_| !plan.is_replacement()) {
             sizing.review(plan);
         }
-        let is_updated = !plan.is_create() && !plan.is_replacement();
+        let is_updated = plan.is_in_place();
         let cause = NODE_SETTINGS.iter().find(|setting| plan.touches(setting));
         if let Some(cause) = cause.filter(|_| is_updated && is_cycling(plan.wanted)) {
             let detail = format!("Node cycling is on and {cause} changes, so each node is drained and rebuilt.");
@@ -145,20 +146,18 @@ fn is_cycling(pool: &Value) -> bool {
 /// The bodies of the PUTs that make up an update, in order.
 fn update_requests(change: &Change<'_>) -> Vec<Json> {
     const CYCLING: &str = "nodePoolCyclingDetails";
-    let mut body = change.body();
-    let mut requests = Vec::from_iter(
-        Move::of(change.prior, |path| change.touches(path)).map(|sizing| sizing.prepare(change, &mut body)),
-    );
-    let mut restate = |field: &str, argument| change.encode(argument).map(|value| body[field] = value);
+    let sizing = Move::of(change.prior, |path| change.touches(path));
+    let mut restated = sizing.map(Move::arguments).unwrap_or_default().to_vec();
     // A flexible shape needs its size with it, and a fixed one must not get the size that state remembers.
     if change.touches("node_shape") && change.is_configured("node_shape_config") {
-        restate("nodeShapeConfig", "node_shape_config");
+        restated.push("node_shape_config");
     }
     // Whether the service cycles on its stored setting alone is not documented, so a change that calls for it asks.
     let is_cycling = is_cycling(&change.wanted);
     if is_cycling && NODE_SETTINGS.iter().any(|setting| change.touches(setting)) {
-        restate(CYCLING, "node_pool_cycling_details");
+        restated.push("node_pool_cycling_details");
     }
+    let (mut requests, mut body) = (Vec::from_iter(sizing.map(Move::emptying)), change.body_with(&restated));
     // The service refuses cycling together with a change of placement. Cycling is switched off first and on last.
     if let Some(fields) = body.as_object_mut().filter(|fields| fields.contains_key(CYCLING)) {
         let placement: Vec<_> = ["nodeConfigDetails", "subnetIds", "quantityPerSubnet"]

@@ -3,7 +3,7 @@
 //! A pool is sized either by `subnet_ids` and `quantity_per_subnet`, or by `node_config_details`. The service lets it
 //! change sides only while it has no nodes.
 
-use flotilla_engine::{Change, Json, Review, Value, json};
+use flotilla_engine::{Json, Review, Value, json};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Move {
@@ -68,19 +68,19 @@ impl Move {
         }
     }
 
-    /// The request that empties the pool. `body` gets all of the new sizing, since nothing of the old carries over.
-    pub fn prepare(self, change: &Change<'_>, body: &mut Json) -> Json {
-        let mut restate = |field: &str, argument| change.encode(argument).map(|value| body[field] = value);
+    /// The request that empties the pool.
+    pub fn emptying(self) -> Json {
         match self {
-            Self::ToNodeConfig => {
-                restate("nodeConfigDetails", "node_config_details");
-                json!({"quantityPerSubnet": 0})
-            }
-            Self::ToSubnets => {
-                restate("subnetIds", "subnet_ids");
-                restate("quantityPerSubnet", "quantity_per_subnet");
-                json!({"nodeConfigDetails": {"size": 0}})
-            }
+            Self::ToNodeConfig => json!({"quantityPerSubnet": 0}),
+            Self::ToSubnets => json!({"nodeConfigDetails": {"size": 0}}),
+        }
+    }
+
+    /// The new sizing, all of which is sent, since nothing of the old carries over.
+    pub fn arguments(self) -> &'static [&'static str] {
+        match self {
+            Self::ToNodeConfig => &["node_config_details"],
+            Self::ToSubnets => &["subnet_ids", "quantity_per_subnet"],
         }
     }
 }
