@@ -9,6 +9,7 @@ use flotilla_engine::hcl::{Expressions, import_block, quoted, resource_block, ty
 use flotilla_engine::schema::{Attribute, Declaration, Mode};
 use flotilla_engine::{Catalog, Kind, Platform, Value};
 use flotilla_plugin::Listed;
+use futures_util::future::join_all;
 
 use crate::site::{NOT_EVALUATED, Site};
 use crate::table::print_table;
@@ -54,10 +55,10 @@ pub async fn discover(arguments: Arguments) -> Result<()> {
         return Ok(());
     }
     let mut sections = if site.uses(platform) { Vec::new() } else { preamble(&site, platform, &*catalog) };
-    let mut variables = Vec::new();
+    let (mut variables, mut variable_names) = (Vec::new(), BTreeSet::new());
     for object in &found {
         sections.push(import_block(&object.address(), &object.object.import_id));
-        let mut links = Links { object, all: &found, variables: &mut variables };
+        let mut links = Links { object, all: &found, variables: &mut variables, variable_names: &mut variable_names };
         sections.push(resource_block(object.declaration, &object.name, &object.object.state, &mut links));
     }
     let variable_count = variables.len();
@@ -94,8 +95,10 @@ async fn find<'a>(
         site.run.saved_state().await.context(unreadable)?
     };
     let mut found = Vec::<Found<'_>>::new();
-    for (_, declaration) in catalog.declarations().into_iter().filter(|(kind, _)| *kind == Kind::Resource) {
-        let listing = account.objects(declaration.name, scope).await;
+    let resources = catalog.declarations().into_iter().filter(|(kind, _)| *kind == Kind::Resource);
+    let list =
+        async |(_, declaration): (Kind, &'a Declaration)| (declaration, account.objects(declaration.name, scope).await);
+    for (declaration, listing) in join_all(resources.map(list)).await {
         if let Some(failure) = listing.diagnostics.iter().find(|diagnostic| diagnostic.is_error()) {
             bail!("{}. {}", failure.summary, failure.detail);
         }
@@ -144,6 +147,7 @@ struct Links<'a> {
     object: &'a Found<'a>,
     all: &'a [Found<'a>],
     variables: &'a mut Vec<String>,
+    variable_names: &'a mut BTreeSet<String>,
 }
 
 impl Expressions for Links<'_> {
@@ -169,8 +173,7 @@ impl Expressions for Links<'_> {
     }
 
     fn variable(&mut self, attribute: &Attribute) -> String {
-        let mut taken = self.variables.iter().filter_map(|block| Some(block.split('"').nth(1)?.to_owned())).collect();
-        let name = free_name(&format!("{} {}", self.object.name, attribute.name), "", &mut taken);
+        let name = free_name(&format!("{} {}", self.object.name, attribute.name), "", self.variable_names);
         let sensitive = if attribute.is_sensitive { "\n  sensitive   = true" } else { "" };
         let (description, constraint) = (quoted(attribute.description), type_constraint(&attribute.shape));
         self.variables.push(format!(
