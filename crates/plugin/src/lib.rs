@@ -21,7 +21,7 @@ mod value;
 
 pub use codec::{CodecError, decode, encode};
 pub use diagnostic::{Diagnostic, Path, Severity, Step, catch_panic};
-pub use grpc::Service;
+pub use grpc::{Messages, Service};
 pub use launch::{Ending, LaunchError, launch, started_by_cli};
 pub use protocol::Protocol;
 pub use provider::{Applied, Kind, Listed, Planned, Proposal, Provider, RawState, Reply, Stored};

@@ -13,10 +13,15 @@ const PATIENCE: Duration = Duration::from_secs(180);
 
 /// Waits until `check` holds.
 #[track_caller]
-pub fn eventually(what: &str, mut check: impl FnMut() -> bool) {
+pub fn eventually(what: &str, check: impl FnMut() -> bool) {
+    within(PATIENCE, what, check);
+}
+
+#[track_caller]
+fn within(patience: Duration, what: &str, mut check: impl FnMut() -> bool) {
     let began = Instant::now();
     while !check() {
-        assert!(began.elapsed() < PATIENCE, "gave up waiting until {what}");
+        assert!(began.elapsed() < patience, "gave up waiting until {what}");
         std::thread::sleep((began.elapsed() / 50).clamp(Duration::from_micros(200), Duration::from_millis(10)));
     }
 }
@@ -99,8 +104,13 @@ impl Running {
     }
 
     #[track_caller]
-    pub fn wait(mut self) -> Output {
-        eventually("the command ends", || self.has_ended());
+    pub fn wait(self) -> Output {
+        self.wait_for(PATIENCE)
+    }
+
+    #[track_caller]
+    pub fn wait_for(mut self, patience: Duration) -> Output {
+        within(patience, "the command ends", || self.has_ended());
         let [stdout, stderr] = self.streams.each_mut().map(|stream| {
             let mut text = String::new();
             stream.rewind().and_then(|()| stream.read_to_string(&mut text)).unwrap();

@@ -44,10 +44,11 @@ pub struct Project {
 impl Project {
     pub fn new(cli: Cli, way: Way) -> Self {
         let root = tempfile::tempdir().unwrap();
-        let [home, data, _] = ["home", "sandbox", "work"].map(|name| root.path().join(name)).map(|path| {
-            fs::create_dir(&path).unwrap();
-            path
-        });
+        let [home, data, temporary, _] =
+            ["home", "sandbox", "tmp", "work"].map(|name| root.path().join(name)).map(|path| {
+                fs::create_dir(&path).unwrap();
+                path
+            });
         let settings = Settings { operation_ms: 20, ..Settings::default() };
         let sandbox = Sandbox::start(&data, Options { settings, port: None }).unwrap();
         let mut variables: BTreeMap<_, _> =
@@ -58,6 +59,8 @@ impl Project {
             [("PATH", path.as_str()), ("HOME", &home), ("TF_HOME_OVERRIDE", &home), ("TF_CLI_CONFIG_FILE", &config)];
         let fixed = fixed.into_iter().chain([("CHECKPOINT_DISABLE", "1"), ("TF_INPUT", "0")]);
         variables.extend(fixed.map(|(name, value)| (name.to_owned(), value.to_owned())));
+        // What a killed command leaves there goes with the project.
+        variables.insert("TMPDIR".into(), temporary.display().to_string());
         let project = Self { cli, way, variables, is_audited: true, sandbox, root };
         project.install_from(&[if way == Way::Installed {
             tools::own_mirror().into()
