@@ -11,7 +11,6 @@ use tokio::sync::OwnedMutexGuard;
 use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
-use crate::listings::Listings;
 use crate::{Cause, Client, Error, Id, OperationId, Outcome, Result, progress};
 
 /// A wait looks again after half the time that it has lasted, within these bounds: quick operations end quickly,
@@ -45,7 +44,6 @@ pub struct Context {
     allowed: Duration,
     deadline: Instant,
     learnt: Mutex<Learnt>,
-    listings: Option<Arc<Listings>>,
 }
 
 /// Kept outside the step's own future, so that it outlives an interruption, a timeout or a panic.
@@ -55,6 +53,7 @@ pub(crate) struct Learnt {
     /// Ready and wanted.
     nodes: Option<(i64, i64)>,
     announced: Option<String>,
+    list_age: Duration,
     pub warnings: Vec<Diagnostic>,
     /// The operation being awaited.
     pub operation: Option<OperationId>,
@@ -71,11 +70,7 @@ impl Context {
     }
 
     pub(crate) fn new(subject: String, stop: CancellationToken, allowed: Duration) -> Self {
-        Self { subject, stop, allowed, deadline: Instant::now() + allowed, learnt: Mutex::default(), listings: None }
-    }
-
-    pub(crate) fn sharing(self, listings: &Arc<Listings>) -> Self {
-        Self { listings: Some(listings.clone()), ..self }
+        Self { subject, stop, allowed, deadline: Instant::now() + allowed, learnt: Mutex::default() }
     }
 
     pub(crate) fn subject(&self) -> &str {
@@ -235,14 +230,18 @@ impl Context {
         self.wait(look).await
     }
 
-    /// The items that `list` gives. A plan lists only to warn of twins, so there all calls with one key share a list.
-    /// Anywhere else a stale one could mislead recovery, and each call lists afresh.
-    pub async fn listing(&self, key: String, list: impl Future<Output = Result<Vec<Json>>>) -> Result<Arc<Vec<Json>>> {
-        let list = async { list.await.map(Arc::new) };
-        match &self.listings {
-            Some(listings) => listings.get(key, list).await,
-            None => list.await,
-        }
+    /// In `Resource::namesakes`, a list that was asked for after this time will do, so that many objects can share one.
+    /// It is the present whenever recovery needs to know what has come of a request.
+    pub fn lists_since(&self) -> std::time::Instant {
+        let now = std::time::Instant::now();
+        now.checked_sub(self.learnt().list_age).unwrap_or(now)
+    }
+
+    pub(crate) async fn with_lists_as_old_as<T>(&self, age: Duration, look: impl Future<Output = T>) -> T {
+        self.learnt().list_age = age;
+        let found = look.await;
+        self.learnt().list_age = Duration::ZERO;
+        found
     }
 
     /// Waits for sole use of a key, such as a cluster's id, among all the calls in this process.

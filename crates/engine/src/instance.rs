@@ -12,7 +12,6 @@ use flotilla_plugin::{
 use tokio_util::sync::CancellationToken;
 
 use crate::lifecycle::{Lifecycle, Query, conclude, diagnose};
-use crate::listings::Listings;
 use crate::provider::Served;
 use crate::read_ahead::ReadAhead;
 use crate::recovery::Run;
@@ -30,33 +29,29 @@ pub(crate) struct Instance<C: Client> {
     pub client: Arc<OnceLock<C>>,
     pub stop: CancellationToken,
     pub read_ahead: Arc<ReadAhead>,
-    listings: Arc<Listings>,
 }
 
 impl<C: Client> Clone for Instance<C> {
     fn clone(&self) -> Self {
-        let Self { provider, run, client, stop, read_ahead, listings } = self;
+        let Self { provider, run, client, stop, read_ahead } = self;
         Self {
             provider: provider.clone(),
             run: run.clone(),
             client: client.clone(),
             stop: stop.clone(),
             read_ahead: read_ahead.clone(),
-            listings: listings.clone(),
         }
     }
 }
 
 impl<C: Client> Instance<C> {
     pub fn new(provider: Arc<Provider<C>>, run: Arc<Run>) -> Self {
-        let (client, stop, read_ahead, listings) = Default::default();
-        Self { provider, run, client, stop, read_ahead, listings }
+        Self { provider, run, client: Arc::default(), stop: CancellationToken::new(), read_ahead: Arc::default() }
     }
 
     pub fn lifecycle(&self, name: &str) -> Result<Lifecycle<'_, C>, Diagnostic> {
         let Served { declaration, steps, .. } = find(&self.provider.resources, name)?;
-        let Self { client, run, stop, listings, .. } = self;
-        Ok(Lifecycle { declaration, steps: &**steps, client: client.get(), run, stop, listings })
+        Ok(Lifecycle { declaration, steps: &**steps, client: self.client.get(), run: &self.run, stop: &self.stop })
     }
 
     fn lookup(&self, kind: Kind, name: &str) -> Result<&Served<dyn Lookup<C>>, Diagnostic> {

@@ -12,7 +12,6 @@ mod error;
 pub mod hcl;
 mod instance;
 mod lifecycle;
-mod listings;
 pub mod logging;
 mod login;
 pub mod net;

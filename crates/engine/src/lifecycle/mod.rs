@@ -12,8 +12,6 @@ mod review;
 mod start;
 mod update;
 
-use std::sync::Arc;
-
 pub use change::Change;
 use flotilla_plugin::{Applied, Diagnostic, Reply, Stored, Value};
 pub use private::is_from_sandbox;
@@ -23,7 +21,6 @@ pub use review::Review;
 use serde_json::Value as Json;
 use tokio_util::sync::CancellationToken;
 
-use crate::listings::Listings;
 use crate::recovery::Run;
 use crate::schema::{Attribute, Declaration, Phase};
 use crate::secret::{redact, withhold};
@@ -40,7 +37,6 @@ pub(crate) struct Lifecycle<'a, C: Client> {
     pub client: Option<&'a C>,
     pub run: &'a Run,
     pub stop: &'a CancellationToken,
-    pub listings: &'a Arc<Listings>,
 }
 
 /// What the `id` in state refers to.

@@ -13,6 +13,8 @@ use crate::{Client, Context, Result};
 
 /// The look for twins only serves a warning, so it may not hold a plan up for long.
 const TWIN_CHECK_TIME: Duration = Duration::from_secs(10);
+/// And one list will do for all the objects of a plan.
+const TWIN_LIST_AGE: Duration = Duration::from_mins(1);
 
 impl<C: Client> Lifecycle<'_, C> {
     pub async fn plan(&self, Proposal { prior, config }: Proposal) -> Result<Reply<Planned>, Diagnostic> {
@@ -43,8 +45,7 @@ impl<C: Client> Lifecycle<'_, C> {
         }
         self.steps.review(&mut review);
 
-        let context =
-            Context::new(self.declaration.subject(&wanted), self.stop.clone(), TWIN_CHECK_TIME).sharing(self.listings);
+        let context = Context::new(self.declaration.subject(&wanted), self.stop.clone(), TWIN_CHECK_TIME);
         plan.planned.state = if review.is_create() {
             // Without the warning the plan is still true, and the apply will report whatever is wrong.
             let checked = context.run(self.warn_of_twins(&context, &wanted)).await;
@@ -161,7 +162,8 @@ impl<C: Client> Lifecycle<'_, C> {
         let Some(client) = self.client.filter(|_| self.declaration.names == Names::Repeatable) else { return Ok(()) };
         let (type_name, journal) = (self.declaration.name, &self.run.journal);
         let fingerprint = self.fingerprint(client, &without_unknowns(self.attributes(), &Value::Null, wanted));
-        let namesakes = self.steps.namesakes(client, context, wanted).await?;
+        let namesakes =
+            context.with_lists_as_old_as(TWIN_LIST_AGE, self.steps.namesakes(client, context, wanted)).await?;
         let mut strays = Vec::new();
         for id in namesakes.into_iter().filter(|id| !journal.will_resume(&fingerprint, id)) {
             if !self.run.is_managed(type_name, std::slice::from_ref(&id)).await.unwrap_or(false) {

@@ -1,6 +1,7 @@
 //! Getting the platform to accept a create exactly once, across lost replies and dead runs.
 
 use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
 
 use flotilla_plugin::Value;
 use tokio::sync::OwnedMutexGuard;
@@ -13,6 +14,9 @@ use crate::schema::{Declaration, Effect, Names};
 use crate::secret::withhold;
 use crate::values::diff::differences;
 use crate::{Cause, Client, Context, Error, Id, Result, Started};
+
+/// A namesake that somebody else makes this shortly before a create counts as made after it.
+const EARLIER_LIST_AGE: Duration = Duration::from_secs(2);
 
 /// One create's entry in the journal. It lives outside the steps, so that nothing they learnt is lost with them.
 pub(super) struct Attempt<'a> {
@@ -165,13 +169,16 @@ impl<C: Client> Lifecycle<'_, C> {
             attempt.hold_name(Some(self.lock_name(client, context, new).await));
         }
         if self.knows_earlier_namesakes() {
-            entry.earlier = self.steps.namesakes(client, context, &new.wanted).await?;
+            // A unique name may have been freed or taken by this very run a moment ago.
+            let age = if self.declaration.names == Names::Unique { Duration::ZERO } else { EARLIER_LIST_AGE };
+            entry.earlier =
+                context.with_lists_as_old_as(age, self.steps.namesakes(client, context, &new.wanted)).await?;
         }
         if self.declaration.names == Names::Unique && !entry.earlier.is_empty() {
             let advice = format!("Choose another name. {}", import_advice(self.declaration, &entry.earlier));
             return Err(Error::new(format!("A {} already exists.", context.subject())).advise(advice));
         }
-        context.pause(std::time::Duration::ZERO).await?;
+        context.pause(Duration::ZERO).await?;
         attempt.record(entry.clone());
         let create = || self.steps.create(client, context, new);
         let look = || async {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use flotilla_engine::net::{Http, Method, Repeat, Request, Response, RetryPolicy, all_pages};
+use flotilla_engine::net::{Http, Method, Repeat, Request, Response, RetryPolicy, SharedReads, all_pages};
 use flotilla_engine::{
     Blocks, Cause, Cleared, Client, Context, Dialect, Error, Json, OperationId, Report, Result, Settings, async_trait,
     lower_camel_case, random_hex,
@@ -24,6 +24,8 @@ pub struct Oci {
     retry_policy: RetryPolicy,
     ignored_tags: Vec<String>,
     pub(crate) watch: Watch,
+    /// By collection, compartment and cluster.
+    pub(crate) lists: SharedReads<String, Arc<Vec<Json>>>,
 }
 
 #[async_trait]
@@ -38,6 +40,7 @@ impl Client for Oci {
             endpoints: Endpoints::resolve(settings, &credentials.region)?,
             credentials,
             watch: Watch::default(),
+            lists: SharedReads::default(),
             retry_policy: retries::policy(settings)?,
             ignored_tags: ignored_tags.map(str::to_owned).collect(),
         })

@@ -1,5 +1,7 @@
 //! Creating and finding the objects of one kind.
 
+use std::sync::Arc;
+
 use flotilla_engine::net::Method;
 use flotilla_engine::{Context, Id, Json, Result, Started, Value};
 
@@ -33,7 +35,8 @@ impl Collection {
         let Some((name, compartment)) = known else { return Ok(Vec::new()) };
         let call = oci.get(context, &[self.0]).query("compartmentId", compartment).query("limit", LONGEST_PAGE);
         let call = cluster.text().into_iter().fold(call, |call, cluster| call.query("clusterId", cluster));
-        let listed = context.listing(format!("{} {compartment} {:?}", self.0, cluster.text()), call.list()).await?;
+        let key = format!("{} {compartment} {:?}", self.0, cluster.text());
+        let listed = oci.lists.get(key, context.lists_since(), || async { call.list().await.map(Arc::new) }).await?;
         Ok(live_ids(listed.iter().filter(|object| object.get("name").unwrap_or(&object["displayName"]) == name)))
     }
 }

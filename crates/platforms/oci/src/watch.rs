@@ -1,8 +1,11 @@
 //! One list call in place of a poll for each of several long work requests.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use flotilla_engine::net::SharedReads;
 use flotilla_engine::{Cause, Context, Json, OperationId};
 use tokio::sync::Mutex;
 
@@ -19,21 +22,10 @@ const FEWEST_SHARING: usize = 3;
 pub struct Watch {
     /// The compartment of each work request that was running at its last poll, and when it was first seen.
     running: Mutex<BTreeMap<OperationId, (String, Instant)>>,
-    /// By compartment.
-    listed: Mutex<BTreeMap<String, Listed>>,
-}
-
-enum Listed {
-    /// The work requests that were unfinished then.
-    At(Instant, Json),
+    /// The unfinished work requests of each compartment.
+    listed: SharedReads<String, Arc<Json>>,
     /// A user may be allowed to read a work request and not to list them.
-    Forbidden,
-}
-
-impl Listed {
-    fn is_stale(&self) -> bool {
-        matches!(self, Self::At(when, _) if when.elapsed() > MOMENT)
-    }
+    is_forbidden: AtomicBool,
 }
 
 impl Watch {
@@ -52,21 +44,18 @@ impl Watch {
             let running = self.running.lock().await;
             let (compartment, _) = running.get(id).filter(|(_, since)| since.elapsed() >= LONG)?;
             let sharing = running.values().filter(|(other, _)| other == compartment).count();
-            (sharing >= FEWEST_SHARING).then(|| compartment.clone())?
+            (sharing >= FEWEST_SHARING && !self.is_forbidden.load(Ordering::Relaxed)).then(|| compartment.clone())?
         };
-        let mut listed = self.listed.lock().await;
-        if listed.get(&compartment).is_none_or(Listed::is_stale) {
+        let list = || async {
             let call =
                 oci.get(context, &["workRequests"]).query("compartmentId", &compartment).query("limit", LONGEST_PAGE);
             // Every wait stands behind this call and can do without it, so it gets one attempt and one page.
             let reply = call.query("status", "ACCEPTED").query("status", "IN_PROGRESS").send_once().await;
-            let list = match reply {
-                Err(error) if error.cause() == Cause::Refused => Listed::Forbidden,
-                reply => Listed::At(Instant::now(), reply.and_then(|reply| reply.json()).unwrap_or_default()),
-            };
-            listed.insert(compartment.clone(), list);
-        }
-        let Listed::At(_, requests) = listed.get(&compartment)? else { return None };
+            self.is_forbidden
+                .fetch_or(reply.as_ref().is_err_and(|error| error.cause() == Cause::Refused), Ordering::Relaxed);
+            reply?.json().map(Arc::new)
+        };
+        let requests = self.listed.get(compartment.clone(), Instant::now().checked_sub(MOMENT)?, list).await.ok()?;
         requests.as_array()?.iter().find(|request| request["id"] == id.as_str()).cloned()
     }
 }

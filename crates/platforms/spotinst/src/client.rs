@@ -1,9 +1,9 @@
 //! The provider block, and calls to Spot's API.
 
 use std::collections::BTreeSet;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use flotilla_engine::net::{Endpoint, Http, HttpOptions, Method, Repeat, Request, Response, RetryPolicy};
+use flotilla_engine::net::{Endpoint, Http, HttpOptions, Method, Repeat, Request, Response, RetryPolicy, SharedReads};
 use flotilla_engine::schema::*;
 use flotilla_engine::{
     Blocks, Cause, Cleared, Client, Context, Dialect, Error, Id, Json, Result, Setting, Settings, async_trait,
@@ -12,7 +12,6 @@ use flotilla_engine::{
 
 use crate::credentials::Credentials;
 use crate::intents::Intents;
-use crate::roster::Roster;
 
 const RETIRED: &str = "Spot has retired this generation of Ocean for AKS, and its routes may no longer answer. \
     Its successors are spotinst_ocean_aks_np and spotinst_ocean_aks_np_virtual_node_group.";
@@ -49,7 +48,8 @@ pub struct Spot {
     retry_policy: RetryPolicy,
     started_rolls: Mutex<BTreeSet<Id>>,
     pub intents: Intents,
-    pub roster: Roster,
+    /// The groups of each cluster.
+    pub groups: SharedReads<(Generation, String), Arc<Vec<Json>>>,
 }
 
 #[async_trait]
@@ -77,7 +77,7 @@ impl Client for Spot {
             retry_policy: RetryPolicy::default(),
             started_rolls: Mutex::default(),
             intents: Intents::new(settings.environment),
-            roster: Roster::default(),
+            groups: SharedReads::default(),
         })
     }
 

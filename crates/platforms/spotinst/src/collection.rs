@@ -1,6 +1,6 @@
 //! The calls that clusters and groups of both generations have in common. All are synchronous.
 
-use std::time::Instant;
+use std::sync::Arc;
 
 use flotilla_engine::net::Method;
 use flotilla_engine::{Cause, Context, Error, Id, Json, Result, Started, Value, json};
@@ -35,9 +35,6 @@ impl Collection {
     }
 
     pub async fn create(self, spot: &Spot, context: &Context, object: Json) -> Result<Started> {
-        if let Some((cluster, name)) = object["oceanId"].as_str().zip(object["name"].as_str()) {
-            spot.roster.claim((self.generation, cluster.to_owned()), name);
-        }
         self.call(spot, context, Method::POST, &[]).body(&json!({self.name: object})).new_id().await.map(Started::from)
     }
 
@@ -90,12 +87,8 @@ impl Collection {
         let Some((ocean_id, name)) = values["ocean_id"].text().zip(values["name"].text()) else {
             return Ok(Vec::new());
         };
-        let (cluster, asked) = ((self.generation, ocean_id.to_owned()), Instant::now());
-        if spot.roster.is_free(&cluster, name) {
-            return Ok(Vec::new());
-        }
-        let groups = self.all(spot, context, Some(ocean_id)).await?;
-        spot.roster.note(cluster, asked, &groups);
+        let list = || async { self.all(spot, context, Some(ocean_id)).await.map(Arc::new) };
+        let groups = spot.groups.get((self.generation, ocean_id.to_owned()), context.lists_since(), list).await?;
         Ok(ids_where(&groups, |group| group["oceanId"] == ocean_id && group["name"] == name))
     }
 

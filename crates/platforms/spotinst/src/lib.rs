@@ -7,7 +7,6 @@ mod collection;
 mod credentials;
 mod intents;
 mod np;
-mod roster;
 mod v1;
 
 use flotilla_engine::{Platform, Provider};
