@@ -32,7 +32,7 @@ install_test_tools() {
 # python_install NAME REQUIREMENTS: each set of packages gets an environment of its own, as their pins conflict.
 python_install() {
   local folder=.tools/python/$1
-  cmp -s "$2" "$folder/requirements.txt" && return
+  [ -x "$folder/bin/python" ] && cmp -s "$2" "$folder/requirements.txt" && return
   echo "Installing $2 into $folder" >&2
   rm -rf "$folder"
   .tools/test/bin/python -m venv "$folder"

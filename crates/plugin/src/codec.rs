@@ -23,10 +23,10 @@ pub fn decode(mut bytes: &[u8], value_type: &Type) -> Result<Value, CodecError> 
     unpack(&rmpv::decode::read_value_ref_with_max_depth(&mut bytes, MAX_DEPTH)?, value_type)
 }
 
-fn unpack(packed: &Packed<'_>, value_type: &Type) -> Result<Value, CodecError> {
+fn unpack<'a>(packed: &Packed<'a>, value_type: &Type) -> Result<Value, CodecError> {
     let mismatch = || CodecError::WrongType(value_type.to_json());
-    let text = |packed: &Packed<'_>| match packed {
-        Packed::String(text) => text.as_str().map(str::to_owned).ok_or_else(mismatch),
+    let text = |packed: &Packed<'a>| match packed {
+        Packed::String(text) => text.into_str().ok_or_else(mismatch),
         _ => Err(mismatch()),
     };
     let number = |number: Option<Number>| number.map(Value::Number).ok_or_else(mismatch);
@@ -41,20 +41,20 @@ fn unpack(packed: &Packed<'_>, value_type: &Type) -> Result<Value, CodecError> {
         (Packed::F32(float), Type::Number) => number(Number::from_f64(f64::from(*float))),
         (Packed::F64(float), Type::Number) => number(Number::from_f64(*float)),
         // The CLI sends as text what a float cannot hold exactly, such as 6.1.
-        (Packed::String(_), Type::Number) => number(Number::parse(&text(packed)?)),
-        (Packed::String(_), Type::String) => text(packed).map(Value::String),
+        (Packed::String(_), Type::Number) => number(Number::parse(text(packed)?)),
+        (Packed::String(_), Type::String) => text(packed).map(Value::from),
         (Packed::Array(items), Type::List(item) | Type::Set(item)) => {
             items.iter().map(|packed| unpack(packed, item)).collect()
         }
         (Packed::Map(entries), Type::Map(item)) => {
-            entries.iter().map(|(key, packed)| Ok((text(key)?, unpack(packed, item)?))).collect()
+            entries.iter().map(|(key, packed)| Ok((text(key)?.to_owned(), unpack(packed, item)?))).collect()
         }
         (Packed::Map(entries), Type::Object(members)) => {
             let mut object: BTreeMap<_, _> = members.keys().map(|name| (name.to_string(), Value::Null)).collect();
             for (key, packed) in entries {
                 let name = text(key)?;
-                if let Some(member) = members.get(name.as_str()) {
-                    object.insert(name, unpack(packed, member)?);
+                if let Some((place, member)) = object.get_mut(name).zip(members.get(name)) {
+                    *place = unpack(packed, member)?;
                 }
             }
             Ok(Value::Map(object))
