@@ -8,6 +8,10 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 use flotilla::{demo, discover, doctor, install, plugin, run, sandbox, token};
 
+/// Values are trees of small allocations, on which the system's allocator spends a quarter of a large plan's time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Container clusters from OpenTofu or Terraform, in place of the vendors' providers.
 #[derive(Parser)]
 #[command(name = "flotilla", version, after_help = "To see it work, with no account: flotilla demo")]
