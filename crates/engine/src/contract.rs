@@ -67,11 +67,21 @@ impl OperationId {
     }
 }
 
-/// An existing object, with the values that state holds for it. On import they are all null.
+/// An existing object, with the values that state holds for it.
 #[derive(Clone, Debug)]
 pub struct Object {
     pub id: Id,
     pub values: Value,
+    /// State holds nothing of it yet but the id, as in the read that follows an import.
+    pub is_import: bool,
+}
+
+impl Object {
+    pub(crate) fn new(declaration: &Declaration, id: Id, values: Value) -> Self {
+        let mut told = declaration.attributes.iter().filter(|member| member.is_argument() && member.is_read_back());
+        let is_import = told.all(|member| values[member.name].is_null() || values[member.name] == member.nothing());
+        Self { id, values, is_import }
+    }
 }
 
 /// What the platform's answer to a create reveals.

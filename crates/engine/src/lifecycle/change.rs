@@ -35,10 +35,16 @@ impl<'a> Change<'a> {
 
     /// The request body: for a create every argument that is set, and for an update only what changed.
     pub fn body(&self) -> Json {
+        self.body_of(|_| true)
+    }
+
+    /// The body with only the top-level arguments that pass the test, where the others have calls of their own.
+    pub fn body_of(&self, is_included: impl Fn(&Attribute) -> bool) -> Json {
+        let included = self.attributes.iter().filter(|attribute| is_included(attribute));
         if self.prior.is_null() {
-            self.dialect.whole(self.attributes, &self.wanted, &[self.config])
+            self.dialect.whole(included, &self.wanted, &[self.config])
         } else {
-            self.dialect.patch(self.attributes, self.prior, &self.wanted, &[self.config])
+            self.dialect.patch(included, self.prior, &self.wanted, &[self.config])
         }
     }
 

@@ -142,7 +142,8 @@ impl<C: Client> Lifecycle<'_, C> {
             self.await_newcomer(client, context, &new.wanted, earlier).await?.map(learn);
         }
         let nameless = || Error::garbled("The platform reported success without naming the new object.");
-        let object = Object { id: id.get().cloned().ok_or_else(nameless)?, values: with_stored(context, &new.wanted) };
+        let id = id.get().cloned().ok_or_else(nameless)?;
+        let object = Object::new(self.declaration, id, with_stored(context, &new.wanted));
         self.steps.finish(client, context, &object, new).await?;
         Ok(object.id)
     }

@@ -25,7 +25,7 @@ use crate::recovery::Run;
 use crate::schema::{Attribute, Declaration, Phase};
 use crate::secret::{redact, withhold};
 use crate::values::decode::decode;
-use crate::values::reconcile::reconcile;
+use crate::values::reconcile::{pass_over_unset, reconcile};
 use crate::{Cause, Client, Context, Dialect, Error, Id, Object, OperationId, Resource, Result};
 
 const NODE_COUNT_INTERVAL: std::time::Duration = std::time::Duration::from_secs(10);
@@ -152,10 +152,13 @@ impl<'a, C: Client> Lifecycle<'a, C> {
 
     /// Reads the object, and merges it into `stored`. `None` if it is gone.
     async fn read(&self, client: &C, context: &Context, id: &Id, stored: &Value) -> Result<Option<(Value, Json)>> {
-        let mut object = Object { id: id.clone(), values: with_stored(context, stored) };
+        let mut object = Object::new(self.declaration, id.clone(), with_stored(context, stored));
         object.values.forget_unknowns();
         let Some(reply) = self.steps.read(client, context, &object).await? else { return Ok(None) };
-        let reported = decode_reply(self.attributes(), &reply, &C::DIALECT)?;
+        let mut reported = decode_reply(self.attributes(), &reply, &C::DIALECT)?;
+        if !object.is_import {
+            pass_over_unset(self.attributes(), &object.values, &mut reported);
+        }
         let mut values = with_stored(context, stored);
         Identity::Known(id.clone()).write_into(&mut values);
         Ok(Some((reconcile(self.attributes(), &values, &reported), reply)))

@@ -82,6 +82,10 @@ impl<C: Client> Lifecycle<'_, C> {
         for Difference { name, path, effect, is_uncertain, .. } in review.differences.clone() {
             let next_step =
                 format!("Restore the old value or add it to ignore_changes. To rebuild the {noun}, taint it.");
+            let is_left_alone = self
+                .declaration
+                .attribute(&name)
+                .is_some_and(|argument| argument.is_left_alone(review.wanted.at(&name)));
             let diagnostic = match effect {
                 // The CLI plans again during apply, when the value is known.
                 _ if is_uncertain => continue,
@@ -91,6 +95,10 @@ impl<C: Client> Lifecycle<'_, C> {
                 Effect::Ignored(reason) => {
                     Diagnostic::warning(format!("Changing {name} does not affect the {noun}"), reason)
                 }
+                _ if is_left_alone => Diagnostic::warning(
+                    format!("Omitting {name} does not clear it"),
+                    format!("The {noun} keeps its value, which is no longer compared. To change it, give a value."),
+                ),
                 _ => continue,
             };
             review.diagnostics.push(diagnostic.at(path));

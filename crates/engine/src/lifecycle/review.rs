@@ -22,7 +22,7 @@ pub struct Review<'a> {
     pub(super) is_update_asked_for: bool,
 }
 
-impl Review<'_> {
+impl<'a> Review<'a> {
     pub fn is_create(&self) -> bool {
         self.prior.is_null()
     }
@@ -30,6 +30,11 @@ impl Review<'_> {
     /// Whether the argument at this dotted path, or anything inside it, changes. On a create: whether it is set.
     pub fn touches(&self, path: &str) -> bool {
         self.differences.iter().any(|difference| difference.is_within(path))
+    }
+
+    /// The top-level arguments that the plan [touches](Review::touches).
+    pub fn changed(&self) -> Vec<&'a Attribute> {
+        self.attributes.iter().filter(|attribute| self.touches(attribute.name)).collect()
     }
 
     pub fn is_replacement(&self) -> bool {

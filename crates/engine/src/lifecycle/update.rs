@@ -85,7 +85,8 @@ impl<C: Client> Lifecycle<'_, C> {
         let prior = reached().prior.clone();
         let change = Change::new(self.attributes(), &C::DIALECT, &prior, &applied.planned.state, &applied.config);
         if change.reaches_platform() || is_asked_for {
-            self.steps.update(client, context, &Object { id: id.clone(), values: prior.clone() }, &change).await?;
+            let object = Object::new(self.declaration, id.clone(), prior.clone());
+            self.steps.update(client, context, &object, &change).await?;
         }
         let look = || async { self.read_back(client, context, &id, &applied.planned.state).await.map(Progress::Done) };
         let (values, _) = context.wait(look).await?;

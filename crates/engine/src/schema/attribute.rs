@@ -81,6 +81,8 @@ pub struct Attribute {
     pub(crate) read: Route,
     pub(crate) parent_path: Option<&'static str>,
     pub(crate) is_kept_when_absent: bool,
+    pub(crate) is_unread_while_unset: bool,
+    pub(crate) is_never_cleared: bool,
     pub(crate) blocks: Option<Blocks>,
     pub(crate) encoder: Option<fn(&Value) -> Json>,
     pub(crate) decoder: Option<fn(&Json) -> Option<Json>>,
@@ -152,6 +154,8 @@ impl Attribute {
             read: route,
             parent_path: None,
             is_kept_when_absent: false,
+            is_unread_while_unset: false,
+            is_never_cleared: false,
             blocks: None,
             encoder: None,
             decoder: None,
@@ -360,6 +364,18 @@ impl Attribute {
     /// A reply that lacks it says nothing about it.
     pub fn kept_when_absent(self) -> Self {
         Self { is_kept_when_absent: true, ..self }
+    }
+
+    /// For an argument that the platform may fill in although the vendor's schema does not make it computed. While
+    /// state has no value, only an import takes the platform's, so no plan removes it. Not for repeated blocks' members.
+    pub fn unread_while_unset(self) -> Self {
+        Self { is_unread_while_unset: true, ..self }
+    }
+
+    /// Like [`Attribute::unread_while_unset`], where the platform always has a value. Removing it from a configuration
+    /// sends nothing, and the plan says so.
+    pub fn never_cleared(self) -> Self {
+        Self { is_never_cleared: true, ..self.unread_while_unset() }
     }
 
     /// How an update sends this single block, where that differs from the platform's habit.

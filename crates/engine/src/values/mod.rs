@@ -54,8 +54,13 @@ impl Attribute {
     }
 
     /// The value of "nothing" in state: the CLI does not accept null for a list of blocks.
-    fn nothing(&self) -> Value {
+    pub(crate) fn nothing(&self) -> Value {
         if self.is_block { self.shape.zero() } else { Value::Null }
+    }
+
+    /// Whether wanting this value leaves the platform with the one that it has.
+    pub(crate) fn is_left_alone(&self, wanted: &Value) -> bool {
+        self.is_never_cleared && compare::is_unset(self, wanted)
     }
 
     pub(crate) fn is_moot(&self, enclosing: &Value) -> bool {

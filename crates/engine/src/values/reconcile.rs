@@ -2,7 +2,7 @@
 
 use flotilla_plugin::Value;
 
-use super::compare::{Unknowns, is_filled_in, partners, same, same_objects};
+use super::compare::{Unknowns, is_filled_in, is_unset, partners, same, same_objects};
 use super::object_of;
 use crate::schema::{Attribute, Mode};
 
@@ -33,6 +33,20 @@ pub fn reconcile(members: &[Attribute], stored: &Value, reported: &Value) -> Val
         merged.forget_unknowns();
         if merged.is_null() { member.nothing() } else { merged }
     })
+}
+
+/// Takes out of `reported` what is not read while `stored` has no value for it.
+pub fn pass_over_unset(members: &[Attribute], stored: &Value, reported: &mut Value) {
+    for member in members {
+        let (stored, Some(reported)) = (&stored[member.name], reported.at_mut(member.name)) else { continue };
+        if member.is_unread_while_unset && is_unset(member, stored) {
+            *reported = Value::Unknown;
+        } else if let (Some(inner), Value::List(blocks)) =
+            (member.shape.members().filter(|_| member.is_single), reported)
+        {
+            blocks.iter_mut().for_each(|block| pass_over_unset(inner, &stored[0], block));
+        }
+    }
 }
 
 fn keeps_spelling(attribute: &Attribute, stored: &Value, reported: &Value) -> bool {

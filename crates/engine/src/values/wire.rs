@@ -66,7 +66,13 @@ impl Dialect {
     }
 
     /// The updatable arguments that differ from `prior`.
-    pub(crate) fn patch(&self, members: &[Attribute], prior: &Value, wanted: &Value, sources: &Sources<'_>) -> Json {
+    pub(crate) fn patch<'a>(
+        &self,
+        members: impl IntoIterator<Item = &'a Attribute>,
+        prior: &Value,
+        wanted: &Value,
+        sources: &Sources<'_>,
+    ) -> Json {
         self.body(members, wanted, |member| {
             let (old, new) = (&prior[member.name], &wanted[member.name]);
             if !is_updatable(member) || same(member, old, new, Unknowns::Differ) {
@@ -97,7 +103,10 @@ impl Dialect {
         encode: impl Fn(&Attribute) -> Option<Json>,
     ) -> Json {
         let mut body = Json::Object(Map::new());
-        for member in members.into_iter().filter(|member| member.is_argument() && !member.is_moot(wanted)) {
+        let is_sent = |member: &&Attribute| {
+            member.is_argument() && !member.is_moot(wanted) && !member.is_left_alone(&wanted[member.name])
+        };
+        for member in members.into_iter().filter(is_sent) {
             if let Some((path, json)) = self.path(member, member.sent).and_then(|path| Some((path, encode(member)?))) {
                 let nested = path.rsplit('.').filter(|key| !key.is_empty());
                 merge(&mut body, nested.fold(json, |inner, key| Json::from_iter([(key, inner)])));

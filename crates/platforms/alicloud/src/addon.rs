@@ -164,8 +164,7 @@ impl Resource<Alicloud> for Addon {
 
         let (live, own) =
             (embedded(&take(&mut found, "config").unwrap_or_default()), settings_in(&object.values["config"]));
-        let is_import = object.values["name"].is_null();
-        if live.is_object() && (own.is_object() || is_import) {
+        if live.is_object() && (own.is_object() || object.is_import) {
             put(&mut found, "config", narrowed(&live, &own).to_string());
         }
         Ok(Some(found))

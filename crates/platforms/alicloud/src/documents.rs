@@ -1,6 +1,6 @@
 //! Reading and reshaping JSON without assuming its form.
 
-use flotilla_engine::{Change, Id, Json, json};
+use flotilla_engine::{Id, Json, json};
 
 pub fn items(json: &Json) -> &[Json] {
     json.as_array().map_or(&[], Vec::as_slice)
@@ -55,18 +55,5 @@ pub fn prune(document: &mut Json, is_unwanted: fn(&Json) -> bool) {
         }
         Json::Array(items) => items.iter_mut().for_each(|item| prune(item, is_unwanted)),
         _ => {}
-    }
-}
-
-/// Adds the unchanged members to a changed block, which is then right whether the service merges or replaces it.
-pub fn complete_block(body: &mut Json, pointer: &str, change: &Change<'_>, block: &str) {
-    fn fill(changed: &mut Json, whole: Json) {
-        let (Json::Object(changed), Json::Object(whole)) = (changed, whole) else { return };
-        for (key, value) in whole {
-            fill(changed.entry(key).or_insert_with(|| value.clone()), value);
-        }
-    }
-    if let Some((changed, whole)) = body.pointer_mut(pointer).zip(change.encode(block)) {
-        fill(changed, whole);
     }
 }

@@ -120,8 +120,3 @@ pub fn no_null_item() -> Check {
 pub fn is_zero(values: &Value, name: &str) -> bool {
     values[name].as_i64() == Some(0)
 }
-
-/// Whether a read is the one that follows an import, when state holds the id alone.
-pub fn is_import(values: &Value) -> bool {
-    values["name"].is_null()
-}

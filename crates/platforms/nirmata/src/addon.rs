@@ -9,13 +9,12 @@ use flotilla_engine::{
 use crate::api::{Api, LISTING_LAG, Reference};
 use crate::application::applications_in;
 use crate::client::Nirmata;
-use crate::fixed::{self, Fixed, spelled, unless_omitted, unless_unset};
+use crate::fixed::{self, spelled, unless_omitted, unless_unset};
 use crate::model::{
     ADD_ON, APPLICATION, CATALOG, CLUSTER, Class, first, id_of, ids_of, items, labels, linked_id, name, not_empty,
     text, with,
 };
 
-const FIXED: Fixed = Fixed(&["name", "cluster", "catalog", "application", "channel", "namespace", "environment"]);
 /// The one object under a cluster that is the parent of all its add-ons.
 const CONTAINER: Class = Class { name: "ClusterAddOns", noun: "add-on container", ..ADD_ON };
 /// The note that the add-on is known to have no twin on its cluster.
@@ -74,7 +73,7 @@ impl Resource<Nirmata> for AddOn {
 
     async fn read(&self, nirmata: &Nirmata, context: &Context, add_on: &Object) -> Result<Option<Json>> {
         let api = nirmata.api(context);
-        FIXED.remember(context, add_on);
+        fixed::remember(self, context, add_on);
         let Some(found) = api.get(ADD_ON, add_on.id.as_str()).await? else { return Ok(None) };
         let cluster_id = cluster_of(api, &found).await?;
         let (cluster, catalog, ()) = tokio::try_join!(
@@ -109,7 +108,7 @@ impl Resource<Nirmata> for AddOn {
     }
 
     fn review(&self, plan: &mut Review<'_>) {
-        FIXED.review(plan);
+        fixed::review(plan);
     }
 
     fn explain(&self, add_on: &Json) -> Vec<String> {

@@ -5,10 +5,8 @@ use flotilla_engine::schema::{Declaration, Names, Refuse, Text, Update, optional
 use flotilla_engine::{Change, Context, Id, Json, Object, Resource, Result, Review, Started, Value, async_trait};
 
 use crate::client::Nirmata;
-use crate::fixed::Fixed;
+use crate::fixed;
 use crate::model::{CATALOG, ids_of, labels, name};
-
-const FIXED: Fixed = Fixed(&["name"]);
 
 pub struct Catalog;
 
@@ -30,7 +28,7 @@ impl Resource<Nirmata> for Catalog {
     }
 
     async fn read(&self, nirmata: &Nirmata, context: &Context, catalog: &Object) -> Result<Option<Json>> {
-        FIXED.remember(context, catalog);
+        fixed::remember(self, context, catalog);
         nirmata.api(context).get(CATALOG, catalog.id.as_str()).await
     }
 
@@ -51,6 +49,6 @@ impl Resource<Nirmata> for Catalog {
     }
 
     fn review(&self, plan: &mut Review<'_>) {
-        FIXED.review(plan);
+        fixed::review(plan);
     }
 }

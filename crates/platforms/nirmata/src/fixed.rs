@@ -2,44 +2,56 @@
 //!
 //! Reads leave notes beside the state, and the plan acts on them.
 
-use flotilla_engine::{Context, Json, Object, Result, Review, Value, json};
+use flotilla_engine::schema::{Attribute, Refuse, Replace};
+use flotilla_engine::{Context, Json, Object, Resource, Result, Review, Value, json};
 
 use crate::api::Api;
+use crate::client::Nirmata;
 use crate::model::{Class, as_uuid, items, text};
 
 /// The note with the arguments as state held them before Flotilla's first read.
 const FIRST_SEEN: &str = "first_seen";
 
-/// The names of a type's arguments that no update can change.
-pub struct Fixed(pub &'static [&'static str]);
-
-impl Fixed {
-    /// The vendor's provider stores edits that it never sends. Reading the true value back would turn such a
-    /// configuration, which planned nothing, into a replacement, so what it said is kept for [`Fixed::review`].
-    pub fn remember(&self, context: &Context, object: &Object) {
-        if context.note(FIRST_SEEN).is_none() {
-            context.set_note(FIRST_SEEN, self.0.iter().map(|name| (*name, plain(&object.values[*name]))).collect());
+/// Whether no update can change an argument that reads report.
+fn is_fixed(argument: &Attribute) -> bool {
+    fn resists(argument: &Attribute) -> bool {
+        match argument.effect {
+            Some(effect) => matches!(effect, Replace | Refuse(_)),
+            None => argument.is_block && argument.shape.members().unwrap_or_default().iter().all(resists),
         }
     }
+    argument.is_read_back() && resists(argument)
+}
 
-    pub fn review(&self, plan: &mut Review<'_>) {
-        for name in self.0.iter().filter(|name| !plan.is_create() && plan.touches(name)).collect::<Vec<_>>() {
-            let (stored, wanted) = (&plan.prior[*name], &plan.wanted[*name]);
-            let is_spelling = plan.note(name).is_some_and(|spellings| is_among(spellings, wanted));
-            let first_seen = plan.note(FIRST_SEEN).and_then(|arguments| arguments.get(name));
-            if is_spelling && stored.is_null() {
-                plan.only_store(name);
-            } else if is_spelling {
-                plan.retain(name);
-            } else if wanted.is_wholly_known() && first_seen == Some(&plain(wanted)) {
-                plan.retain(name);
-                let detail = format!(
-                    "Nirmata has {}, and cannot change it in place, so the object is left as it is. Put that value in \
+/// The vendor's provider stores edits that it never sends. Reading the true value back would turn such a
+/// configuration, which planned nothing, into a replacement, so what it said is kept for [`review`].
+pub fn remember(kind: &impl Resource<Nirmata>, context: &Context, object: &Object) {
+    if context.note(FIRST_SEEN).is_none() {
+        let names = kind.declare().attributes.into_iter().filter(is_fixed).map(|argument| argument.name);
+        context.set_note(FIRST_SEEN, names.map(|name| (name, plain(&object.values[name]))).collect());
+    }
+}
+
+pub fn review(plan: &mut Review<'_>) {
+    if plan.is_create() {
+        return;
+    }
+    for name in plan.changed().into_iter().filter(|argument| is_fixed(argument)).map(|argument| argument.name) {
+        let (stored, wanted) = (&plan.prior[name], &plan.wanted[name]);
+        let is_spelling = plan.note(name).is_some_and(|spellings| is_among(spellings, wanted));
+        let first_seen = plan.note(FIRST_SEEN).and_then(|arguments| arguments.get(name));
+        if is_spelling && stored.is_null() {
+            plan.only_store(name);
+        } else if is_spelling {
+            plan.retain(name);
+        } else if wanted.is_wholly_known() && first_seen == Some(&plain(wanted)) {
+            plan.retain(name);
+            let detail = format!(
+                "Nirmata has {}, and cannot change it in place, so the object is left as it is. Put that value in \
                      the configuration, or taint the object to rebuild it.",
-                    Some(plain(stored)).filter(|value| !value.is_null()).map_or("no value".into(), |v| v.to_string())
-                );
-                plan.warn(name, format!("The configured {name} is not in effect"), detail);
-            }
+                Some(plain(stored)).filter(|value| !value.is_null()).map_or("no value".into(), |v| v.to_string())
+            );
+            plan.warn(name, format!("The configured {name} is not in effect"), detail);
         }
     }
 }
@@ -47,11 +59,6 @@ impl Fixed {
 /// Says that Flotilla has sent every argument of a new object, so that any later difference is drift.
 pub fn all_were_sent(context: &Context) {
     context.set_note(FIRST_SEEN, json!({}));
-}
-
-/// An import starts with no arguments, and every type requires a name.
-pub fn is_import(object: &Object) -> bool {
-    object.values["name"].is_null()
 }
 
 /// A value with one spelling for "not set".
@@ -77,7 +84,7 @@ pub fn unless_omitted(context: &Context, object: &Object, name: &'static str, re
 pub fn unless_unset(context: &Context, object: &Object, name: &'static str, reported: &Json) -> Json {
     context.set_note(name, json!([reported.as_str().unwrap_or_default()]));
     let stored = &object.values[name];
-    if stored.text().is_none() && !is_import(object) { stored.to_json() } else { reported.clone() }
+    if stored.text().is_none() && !object.is_import { stored.to_json() } else { reported.clone() }
 }
 
 /// Notes that an argument may give this id or this name.

@@ -1,7 +1,7 @@
 //! The attributes of a managed cluster.
 
 use flotilla_engine::schema::*;
-use flotilla_engine::{Json, Value};
+use flotilla_engine::{Blocks, Json, Value};
 
 use super::removed;
 use crate::{naming, tags};
@@ -10,9 +10,6 @@ pub const BASIC_SPEC: &str = "ack.standard";
 const SPECS: &[&str] = &[BASIC_SPEC, "ack.pro.small", "ack.pro.xlarge", "ack.pro.2xlarge", "ack.pro.4xlarge"];
 const BALANCER_SPECS: &[&str] =
     &["slb.s1.small", "slb.s2.small", "slb.s2.medium", "slb.s3.small", "slb.s3.medium", "slb.s3.large"];
-/// Fixed when a cluster is created, but not reported for every cluster, so state may lack them.
-pub const SOMETIMES_UNTOLD: [&str; 7] =
-    ["profile", "pod_cidr", "service_cidr", "ip_stack", "node_cidr_mask", "proxy_mode", "cluster_domain"];
 const ENDPOINT_CHANGES: &[&str] = &["control_plane_endpoints_config"];
 const AT_CREATION: Effect = Ignored("The platform takes it only when it creates a cluster.");
 
@@ -121,7 +118,10 @@ fn network() -> Vec<Attribute> {
             .computed()
             .check(one_of(BALANCER_SPECS))
             .deprecated("Load balancers are now billed by use. Remove it."),
-        block("control_plane_endpoints_config", "How the API server is reached.", endpoints).single().computed(),
+        block("control_plane_endpoints_config", "How the API server is reached.", endpoints)
+            .single()
+            .computed()
+            .updated(Blocks::WholeWithRemovals),
     ]
 }
 
@@ -181,14 +181,18 @@ fn operations() -> Vec<Attribute> {
     ];
     let log_changes = &["control_plane_log_components"];
     vec![
-        block("maintenance_window", "When the platform may do maintenance.", window).single().computed(),
+        block("maintenance_window", "When the platform may do maintenance.", window)
+            .single()
+            .computed()
+            .updated(Blocks::WholeWithRemovals),
         block(
             "operation_policy",
             "What the platform does by itself.",
             [block("cluster_auto_upgrade", "Automatic upgrades.", auto_upgrade).single()],
         )
         .single()
-        .computed(),
+        .computed()
+        .updated(Blocks::WholeWithRemovals),
         optional("control_plane_log_components", list(Text), Update, "The components whose logs are collected.")
             .unordered()
             .wire("controlplane_log_components")

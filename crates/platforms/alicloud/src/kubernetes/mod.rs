@@ -5,9 +5,9 @@ mod reading;
 mod removed;
 mod updating;
 
-use declaration::{BASIC_SPEC, SOMETIMES_UNTOLD};
+use declaration::BASIC_SPEC;
 use flotilla_engine::net::Method;
-use flotilla_engine::schema::{Declaration, Names};
+use flotilla_engine::schema::{Declaration, Names, ReplaceOnceSet};
 use flotilla_engine::{
     Change, Context, Id, Json, Object, Resource, Result, Review, Started, Value, async_trait, json, read_text,
 };
@@ -128,7 +128,7 @@ impl Resource<Alicloud> for ManagedKubernetes {
         let (prior, wanted) = (plan.prior, plan.wanted);
         let has_rrsa = wanted["enable_rrsa"].as_bool() == Some(true);
         // An update turns it on before it upgrades.
-        let is_update = !plan.is_create() && !plan.is_replacement();
+        let is_update = plan.is_in_place();
         let version = if is_update { &prior["version"] } else { &wanted["version"] };
         if has_rrsa && plan.touches("enable_rrsa") && is_older(version, &FIRST_VERSION_WITH_RRSA) {
             plan.refuse(
@@ -140,8 +140,10 @@ impl Resource<Alicloud> for ManagedKubernetes {
         if !is_update {
             return;
         }
-        for name in SOMETIMES_UNTOLD {
-            if plan.touches(name) && !plan.config[name].is_null() {
+        // These are fixed when a cluster is created, but not reported for every cluster, so state may lack them.
+        for argument in plan.changed().into_iter().filter(|argument| argument.effect == Some(ReplaceOnceSet)) {
+            let name = argument.name;
+            if !plan.config[name].is_null() {
                 let detail = "The platform reports no value for it, so the configured one is taken on trust. To \
                     rebuild the cluster with it, taint it.";
                 plan.warn(name, format!("Setting {name} does not affect the cluster"), detail);

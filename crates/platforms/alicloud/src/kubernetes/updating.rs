@@ -1,27 +1,36 @@
 //! The calls that change a cluster, in the vendor's order. Each can be made again after a dead run.
 
 use flotilla_engine::net::Method;
+use flotilla_engine::schema::ReplaceOnceSet;
 use flotilla_engine::{Cause, Change, Json, Result, Value, json};
 
 use super::declaration::{BASIC_SPEC, comma_separated};
 use crate::client::Call;
-use crate::documents::{complete_block, is_empty, prune, put, take};
+use crate::documents::{is_empty, prune, put, take};
 use crate::handle::Handle;
 use crate::task;
 
 pub const DEFAULT_LOG_DAYS: &str = "30";
-/// What `ModifyCluster` takes under the names that a create uses.
-const MODIFIABLE: [&str; 6] =
-    ["vswitch_ids", "security_group_id", "deletion_protection", "resource_group_id", "timezone", "enable_rrsa"];
-const MODIFIABLE_BLOCKS: [&str; 3] = ["maintenance_window", "operation_policy", "control_plane_endpoints_config"];
+/// The arguments that `ModifyCluster` does not take in the form that a create uses. It gets all others.
+const SENT_APART: [&str; 10] = [
+    "name",
+    "custom_san",
+    "tags",
+    "control_plane_log_components",
+    "control_plane_log_ttl",
+    "control_plane_log_project",
+    "audit_log_config",
+    "cluster_spec",
+    "encryption_provider_key",
+    "version",
+];
 
 pub async fn update(cluster: Handle<'_>, change: &Change<'_>) -> Result<()> {
-    let (live, mut changed) = (cluster.idle().await?, change.body());
-    let body = modifications(change, &mut changed);
+    let (live, body) = (cluster.idle().await?, modifications(change));
     if !is_empty(&body) {
         cluster.set(modify(cluster, &body)).await?;
     }
-    if let Some(tags) = take(&mut changed, "tags") {
+    if let Some(tags) = take(&mut change.body(), "tags") {
         cluster.set(cluster.call("ModifyClusterTags", Method::POST, &["tags"]).body(&tags)).await?;
     }
     update_logs(cluster, change).await?;
@@ -52,14 +61,12 @@ pub fn modify<'a>(cluster: Handle<'a>, body: &Json) -> Call<'a> {
         .body(body)
 }
 
-fn modifications(change: &Change<'_>, changed: &mut Json) -> Json {
-    for block in MODIFIABLE_BLOCKS {
-        complete_block(changed, &format!("/{block}"), change, block);
+fn modifications(change: &Change<'_>) -> Json {
+    let mut body =
+        change.body_of(|argument| argument.effect != Some(ReplaceOnceSet) && !SENT_APART.contains(&argument.name));
+    if let Some(name) = take(&mut change.body(), "name") {
+        put(&mut body, "cluster_name", name);
     }
-    let name = take(changed, "name").map(|name| ("cluster_name", name));
-    let fields =
-        MODIFIABLE.into_iter().chain(MODIFIABLE_BLOCKS).filter_map(|field| Some((field, take(changed, field)?)));
-    let mut body: Json = fields.chain(name).collect();
     if change.touches("custom_san") {
         let names = comma_separated(&change.wanted["custom_san"]);
         put(

@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use flotilla_engine::schema::*;
-use flotilla_engine::{Json, Value};
+use flotilla_engine::{Blocks, Json, Value};
 
 use super::node_config::{self, bool_as_text};
 use crate::tags;
@@ -112,16 +112,20 @@ fn size() -> Vec<Attribute> {
         optional("enable", Bool, Update, "Whether the autoscaler sizes the pool.")
             .default(true)
             .unset_means(Value::Null),
-        optional("type", Text, Update, "The kind of load.").check(one_of(&["cpu", "gpu", "gpushare", "spot"])),
+        optional("type", Text, Update, "The kind of load.")
+            .never_cleared()
+            .check(one_of(&["cpu", "gpu", "gpushare", "spot"])),
         optional("min_size", Integer, Update, "The fewest nodes.").check(between(0, 1000)).wire("min_instances"),
         optional("max_size", Integer, Update, "The most nodes.").check(between(0, 2000)).wire("max_instances"),
         optional("is_bond_eip", Bool, Update, "Whether each node gets an elastic IP address."),
-        positive("eip_bandwidth", Integer, "Mbit/s of that address.").check(between(0, 500)),
+        positive("eip_bandwidth", Integer, "Mbit/s of that address.").never_cleared().check(between(0, 500)),
         optional("eip_internet_charge_type", Text, Update, "How that address is billed.")
+            .never_cleared()
             .check(one_of(INTERNET_CHARGES)),
     ];
     vec![
         in_group!("desired_size", Text, Update, "The number of nodes. Without it, the size is left alone.")
+            .never_cleared()
             .integer_as_text()
             .check(at_least(0))
             .conflicts_with(&["instances", "node_count"]),
@@ -137,7 +141,8 @@ fn size() -> Vec<Attribute> {
             .single()
             .computed()
             .conflicts_with(&["instances", "node_count"])
-            .wire("auto_scaling"),
+            .wire("auto_scaling")
+            .updated(Blocks::WholeWithRemovals),
         in_group!("scaling_policy", Text, Update, "Whether the autoscaler releases idle nodes or stops them.")
             .computed()
             .check(one_of(&["release", "recycle"]))
@@ -207,7 +212,8 @@ fn machines() -> Vec<Attribute> {
             .wire("scaling_group.deploymentset_id"),
         block("private_pool_options", "Reserved capacity to draw on.", private_pool)
             .single()
-            .wire("scaling_group.private_pool_options"),
+            .wire("scaling_group.private_pool_options")
+            .updated(Blocks::WholeWithRemovals),
         block("instance_metadata_options", "The nodes' metadata service.", [tokens])
             .single()
             .computed()
@@ -283,8 +289,11 @@ fn billing() -> Vec<Attribute> {
             Update,
             "Whether on-demand instances make up for a lack of spot ones."
         ),
-        in_group!("on_demand_base_capacity", Text, Update, "The fewest on-demand instances.").integer_as_text(),
+        in_group!("on_demand_base_capacity", Text, Update, "The fewest on-demand instances.")
+            .never_cleared()
+            .integer_as_text(),
         in_group!("on_demand_percentage_above_base_capacity", Text, Update, "Their share of the rest.")
+            .never_cleared()
             .integer_as_text(),
     ]
 }
@@ -298,8 +307,11 @@ fn system_disk() -> Vec<Attribute> {
         in_group!("system_disk_categories", list(Text), Update, "Categories, in order of preference.")
             .computed()
             .follows(&["system_disk_category"]),
-        in_group!("system_disk_size", Integer, Update, "The system disk's size in GiB.").encoded(if_positive),
+        in_group!("system_disk_size", Integer, Update, "The system disk's size in GiB.")
+            .never_cleared()
+            .encoded(if_positive),
         in_group!("system_disk_performance_level", Text, Update, "The level of an ESSD, such as `PL1`.")
+            .never_cleared()
             .moot_when(|pool| pool["system_disk_category"].text().is_some_and(|category| category != "cloud_essd")),
         in_group!("system_disk_provisioned_iops", Integer, Update, "The IOPS provisioned for a `cloud_auto` disk."),
         in_group!("system_disk_bursting_enabled", Bool, Update, "Whether a `cloud_auto` disk may burst."),
@@ -399,6 +411,7 @@ fn upkeep() -> Vec<Attribute> {
         switch("auto_vul_fix", "Whether it fixes vulnerabilities."),
         policy("auto_vul_fix_policy", "How it fixes them.", vec![restart(), severity]),
         positive("max_unavailable", Integer, "The most nodes that are out of service at once.")
+            .never_cleared()
             .check(between(0, 1000))
             .wire("upgrade_config.max_unavailable"),
         surge("surge", "upgrade_config.surge", "Extra nodes during an upgrade."),
@@ -418,7 +431,10 @@ fn upkeep() -> Vec<Attribute> {
         setting("node_names", list(Text), "The nodes to upgrade; all by default."),
     ];
     vec![
-        block("management", "What the platform does for the nodes by itself.", management).single().computed(),
+        block("management", "What the platform does for the nodes by itself.", management)
+            .single()
+            .computed()
+            .updated(Blocks::WholeWithRemovals),
         block("upgrade_policy", "What the existing nodes are to run. A change upgrades them.", upgrade)
             .single()
             .local(),

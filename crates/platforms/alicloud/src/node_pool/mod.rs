@@ -20,20 +20,6 @@ use crate::task;
 
 const ID_FORM: &str = "<cluster id>:<node pool id>";
 
-/// Arguments for which the service has a value even if none was given, and which cannot be cleared. While one is
-/// omitted it is neither sent nor read. Each comes with its place on the wire.
-const LEFT_ALONE_WHEN_OMITTED: [(&str, &str); 9] = [
-    ("desired_size", "scaling_group.desired_size"),
-    ("system_disk_size", "scaling_group.system_disk_size"),
-    ("system_disk_performance_level", "scaling_group.system_disk_performance_level"),
-    ("on_demand_base_capacity", "scaling_group.on_demand_base_capacity"),
-    ("on_demand_percentage_above_base_capacity", "scaling_group.on_demand_percentage_above_base_capacity"),
-    ("management.max_unavailable", "management.upgrade_config.max_unavailable"),
-    ("scaling_config.type", "auto_scaling.type"),
-    ("scaling_config.eip_bandwidth", "auto_scaling.eip_bandwidth"),
-    ("scaling_config.eip_internet_charge_type", "auto_scaling.eip_internet_charge_type"),
-];
-
 pub struct NodePool;
 
 fn handle<'a>(cloud: &'a Alicloud, context: &'a Context, id: &'a Id) -> Result<Handle<'a>> {
@@ -121,12 +107,6 @@ impl Resource<Alicloud> for NodePool {
         let pool = handle(cloud, context, &object.id)?;
         let Some(mut found) = pool.describe().await? else { return Ok(None) };
         put(&mut found, "cluster_id", pool.cluster_id());
-        let is_import = object.values["cluster_id"].is_null();
-        for (argument, path) in LEFT_ALONE_WHEN_OMITTED {
-            if !is_import && is_blank(object.values.at(argument)) {
-                take(&mut found, path);
-            }
-        }
         Ok(Some(found))
     }
 
@@ -164,15 +144,8 @@ impl Resource<Alicloud> for NodePool {
             let detail = "It cannot be set together with the elastic IP arguments of scaling_config. Remove one side.";
             plan.refuse("internet_charge_type", "Conflicting arguments", detail);
         }
-        if plan.is_create() || plan.is_replacement() {
+        if !plan.is_in_place() {
             return;
-        }
-        for (argument, _) in LEFT_ALONE_WHEN_OMITTED {
-            if plan.touches(argument) && is_blank(wanted.at(argument)) {
-                let detail =
-                    "The pool keeps its present value, which is no longer compared. To change it, give a value.";
-                plan.warn(argument, format!("Omitting {argument} does not clear it"), detail);
-            }
         }
         if plan.touches("upgrade_policy") && updating::asks_for_upgrade(wanted) {
             review_upgrade(plan);

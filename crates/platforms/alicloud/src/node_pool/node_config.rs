@@ -1,7 +1,7 @@
 //! The settings of the kubelet and of containerd. Most are strings in a configuration, so that `""` can mean unset.
 
-use flotilla_engine::Value;
 use flotilla_engine::schema::*;
+use flotilla_engine::{Blocks, Value};
 
 pub const KUBELET: &str = "node_config.kubelet_configuration";
 pub const CONTAINERD: &str = "node_config.containerd_config";
@@ -90,6 +90,7 @@ pub fn kubelet() -> Attribute {
     block("kubelet_configuration", "The kubelet's settings. A change restarts it on each node.", members)
         .single()
         .wire(KUBELET)
+        .updated(Blocks::WholeWithRemovals)
 }
 
 pub fn containerd() -> Attribute {
@@ -113,5 +114,9 @@ pub fn containerd() -> Attribute {
         registries("registry_mirrors", "registryMirrors", "Mirrors, each as `registry=URL`."),
         registries("insecure_registries", "insecureRegistries", "Registries whose certificates are not checked."),
     ];
-    block("containerd_config", "The settings of containerd.", members).single().wire(CONTAINERD).kept_when_absent()
+    block("containerd_config", "The settings of containerd.", members)
+        .single()
+        .wire(CONTAINERD)
+        .updated(Blocks::WholeWithRemovals)
+        .kept_when_absent()
 }

@@ -4,18 +4,9 @@ use flotilla_engine::net::Method;
 use flotilla_engine::{Change, Json, Result, Secret, Value, json};
 
 use super::node_config::{CONTAINERD, KUBELET};
-use super::{LEFT_ALONE_WHEN_OMITTED, is_blank, nodes, password};
-use crate::documents::{complete_block, is_empty, prune, put, take};
+use super::{is_blank, nodes, password};
+use crate::documents::{is_empty, prune, put, take};
 use crate::handle::{Handle, is_busy};
-
-/// Each block that is sent whole, with its place in the body.
-const BLOCKS: [(&str, &str); 5] = [
-    ("scaling_config", "/auto_scaling"),
-    ("management", "/management"),
-    ("private_pool_options", "/scaling_group/private_pool_options"),
-    ("kubelet_configuration", "/node_config/kubelet_configuration"),
-    ("containerd_config", "/node_config/containerd_config"),
-];
 
 /// Arguments that count only while another has a certain value. They were not sent before, so they go with its change.
 const DEPENDANTS: [(&str, &[&str]); 3] = [
@@ -51,30 +42,11 @@ pub async fn update(pool: Handle<'_>, change: &Change<'_>) -> Result<()> {
 }
 
 fn changes(change: &Change<'_>) -> Json {
-    let mut body = change.body();
+    let restated = DEPENDANTS.iter().filter(|(cause, _)| change.touches(cause)).flat_map(|(_, dependants)| *dependants);
+    let mut body = change.body_with(&restated.copied().collect::<Vec<_>>());
     take(&mut body, "count");
-    for (block, pointer) in BLOCKS {
-        complete_block(&mut body, pointer, change, block);
-    }
-    for (_, dependants) in
-        DEPENDANTS.iter().filter(|(cause, _)| change.touches(cause) && is_in_force(cause, &change.wanted))
-    {
-        for (name, value) in dependants.iter().filter_map(|name| Some((name, change.encode(name)?))) {
-            put(&mut body, &format!("scaling_group.{name}"), value);
-        }
-    }
-    for (argument, path) in LEFT_ALONE_WHEN_OMITTED {
-        if is_blank(change.wanted.at(argument)) {
-            take(&mut body, path);
-        }
-    }
     prune(&mut body, Json::is_null);
     body
-}
-
-fn is_in_force(cause: &str, wanted: &Value) -> bool {
-    let value = wanted.at(cause);
-    value.as_bool() == Some(true) || matches!(value.text(), Some("PrePaid" | "cloud_essd"))
 }
 
 /// Sends those of the named settings that are given.

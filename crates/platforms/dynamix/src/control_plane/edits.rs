@@ -11,8 +11,9 @@ use crate::nodes;
 const UNCLEARED: &str = "uncleared_desc";
 
 pub async fn apply(cluster: Cluster<'_>, record: &Json, change: &Change<'_>) -> Result<()> {
-    if change.touches("name") || change.touches("desc") {
-        describe(cluster, change).await?;
+    let body = change.body_of(|argument| !["num", "lb_sysctl_params"].contains(&argument.name));
+    if body != json!({}) {
+        modify(cluster, body).await?;
     }
     if let Some(wanted) = change.wanted["num"].as_i64().filter(|_| change.touches("num")) {
         remove_masters(cluster, record, wanted.try_into().unwrap_or(usize::MAX)).await?;
@@ -23,10 +24,9 @@ pub async fn apply(cluster: Cluster<'_>, record: &Json, change: &Change<'_>) -> 
     scaffold::remove_if_left(cluster, record).await
 }
 
-async fn describe(cluster: Cluster<'_>, change: &Change<'_>) -> Result<()> {
-    let body = change.body();
-    cluster.call("k8s/update", json!({"name": body["name"], "desc": body["desc"]})).set().await?;
-    if !change.touches("desc") {
+async fn modify(cluster: Cluster<'_>, body: Json) -> Result<()> {
+    cluster.call("k8s/update", body.clone()).set().await?;
+    if body["desc"].is_null() {
         return Ok(());
     }
     let item = if body["desc"] == "" { cluster.item().await?.unwrap_or_default() } else { Json::Null };

@@ -85,10 +85,10 @@ impl Resource<Dynamix> for ControlPlane {
             context.store("kubeconfig", Value::Null);
         }
         scaffold::forget_if_gone(context, &reply);
-        for (key, value) in arguments_in(context, &reply, stored) {
+        for (key, value) in arguments_in(context, &reply, object) {
             put(&mut reply, key, value);
         }
-        if results::is_import(stored) {
+        if object.is_import {
             // Left null, these would never show what a configuration that spells them out says.
             let switches = [("enabled", &reply["enabled"]), ("start", &reply["start"]), ("with_lb", &reply["withLb"])];
             switches.into_iter().for_each(|(name, value)| context.store(name, value));
@@ -160,12 +160,12 @@ impl Resource<Dynamix> for ControlPlane {
 }
 
 /// The arguments that a survey reveals only indirectly, by wire name. Null means that it does not say.
-fn arguments_in(context: &Context, survey: &Json, stored: &Value) -> Vec<(&'static str, Json)> {
-    let status = Status::of(survey);
+fn arguments_in(context: &Context, survey: &Json, object: &Object) -> Vec<(&'static str, Json)> {
+    let (status, stored) = (Status::of(survey), &object.values);
     // Nothing is going to be done about a cluster that is on its way out for good.
     let is_enabled = status.is_enabled().filter(|_| !status.is_binned() || is_on(stored, "restore"));
     // Disabling may stop the nodes, so a disabled cluster's being stopped says nothing about `start`.
-    let is_ambiguous = matches!(status, Status::Disabling | Status::Disabled) && !results::is_import(stored);
+    let is_ambiguous = matches!(status, Status::Disabling | Status::Disabled) && !object.is_import;
     let is_started = status::is_started(survey).filter(|is_started| *is_started || !is_ambiguous);
     // The blanks of a half-built or deleted cluster would read as changes, and some changes replace it.
     let size = |name, value: &Json| {

@@ -1,21 +1,21 @@
 //! What a plan does about a cluster's status, and about edits that the platform takes only in part.
 
+use flotilla_engine::schema::Update;
 use flotilla_engine::{Review, Value};
 
 use super::{is_on, scaffold};
 use crate::status::Status;
 
-const EDITABLE: [&str; 6] = ["name", "desc", "num", "lb_sysctl_params", "enabled", "start"];
 /// The results that deleting a cluster changes, and restoring it changes again.
 const RESTORED: [&str; 7] =
     ["tech_status", "deleted_by", "deleted_time", "detailed_info", "lb_id", "lb_ip", "kubeconfig"];
 
 pub fn review(plan: &mut Review<'_>) {
     check_balancer(plan);
-    if !plan.is_create() && !plan.is_replacement() {
+    if plan.is_in_place() {
         answer_status(plan);
     }
-    if !plan.is_create() && !plan.is_replacement() {
+    if plan.is_in_place() {
         check_masters(plan);
         warn_of_dropped_parameters(plan);
     }
@@ -37,7 +37,7 @@ fn answer_status(plan: &mut Review<'_>) {
         Status::Deleting | Status::Deleted | Status::Destroying => "Once it is gone, the next plan creates a new one.",
         _ => return scaffold::plan_removal(plan),
     };
-    if EDITABLE.iter().any(|name| plan.touches(name)) {
+    if plan.changed().iter().any(|argument| argument.effect == Some(Update)) {
         plan.refuse("", format!("{cluster} is {name}, and cannot be changed"), advice);
     } else {
         plan.warn("", format!("{cluster} is {name}"), advice);

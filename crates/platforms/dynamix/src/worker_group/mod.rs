@@ -78,7 +78,7 @@ impl Resource<Dynamix> for WorkerGroup {
             Some(group) => group,
             None => {
                 let Some(record) = cluster.record_since(began).await? else { return Ok(None) };
-                if !results::is_import(stored) && !Status::of(&record).is_whole() {
+                if !object.is_import && !Status::of(&record).is_whole() {
                     // The group comes back with a cluster that is restored, whatever the record shows until then.
                     let (name, guid) = (stored["name"].to_json(), stored["guid"].to_json());
                     return Ok(Some(json!({"id": id, "k8sId": cluster.id, "name": name, "guid": guid})));
@@ -90,11 +90,11 @@ impl Resource<Dynamix> for WorkerGroup {
                 group.clone()
             }
         };
-        if results::is_import(stored) {
+        if object.is_import {
             context.store("id", id.to_string());
         }
         let user_data = async {
-            if stored["cloud_init"].text().is_none() && !results::is_import(stored) {
+            if stored["cloud_init"].text().is_none() && !object.is_import {
                 return Ok(None);
             }
             let text = cluster.call("k8s/getWorkerNodesMetaData", json!({"workersGroupId": id})).text().await?;

@@ -6,7 +6,7 @@ use futures_util::future::OptionFuture;
 
 use super::{Source, Upstream, catalog_argument, catalog_for, publish, release_results, with_release};
 use crate::api::Api;
-use crate::fixed::{self, Fixed, spelled, unless_omitted};
+use crate::fixed::{self, spelled, unless_omitted};
 use crate::model::{APPLICATION, GIT_CREDENTIAL, GIT_UPSTREAM, first, id_of, items, linked_id, not_empty, text, with};
 use crate::transaction::{Part, Transaction};
 
@@ -27,7 +27,6 @@ pub struct Git;
 #[async_trait]
 impl Source for Git {
     const UPSTREAM: Upstream = Upstream::Git;
-    const FIXED: Fixed = Fixed(&["name", "catalog", "namespace"]);
 
     fn declare() -> Declaration {
         let attributes = vec![

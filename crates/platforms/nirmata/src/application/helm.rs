@@ -6,7 +6,7 @@ use flotilla_engine::{Change, Json, Object, Result, Review, Started, Value, asyn
 
 use super::{CATALOG_DESCRIPTION, Source, Upstream, catalog_for, publish};
 use crate::api::{Api, Reference};
-use crate::fixed::{self, Fixed, spelled, unless_unset};
+use crate::fixed::{self, spelled, unless_unset};
 use crate::model::{APPLICATION, CATALOG, CHART_REPOSITORY, first, linked_id, under, with};
 
 pub struct Helm;
@@ -14,7 +14,6 @@ pub struct Helm;
 #[async_trait]
 impl Source for Helm {
     const UPSTREAM: Upstream = Upstream::Helm;
-    const FIXED: Fixed = Fixed(&["name", "catalog", "repository", "application", "chart_version", "app_version"]);
 
     fn declare() -> Declaration {
         let attributes = vec![

@@ -15,7 +15,7 @@ pub use yaml::Yaml;
 
 use crate::api::{Api, Reference};
 use crate::client::Nirmata;
-use crate::fixed::{self, Fixed, spelled};
+use crate::fixed::{self, spelled};
 use crate::model::{APPLICATION, CATALOG, ids_of, linked_id, name, not_empty, with};
 
 /// An application's `upstreamType`.
@@ -53,7 +53,7 @@ impl Upstream {
 
     /// Adds to an application as it was read the name or id of its catalog.
     async fn with_catalog(self, api: Api<'_>, application: &Object, found: Json) -> Result<Json> {
-        if fixed::is_import(application) && Self::of(&found) != self {
+        if application.is_import && Self::of(&found) != self {
             let advice = format!("Import it as {}.", Self::of(&found).type_name());
             return Err(Error::new("The application is of another kind.").advise(advice));
         }
@@ -114,7 +114,6 @@ pub async fn applications_in(api: Api<'_>, catalog: &str) -> Result<Vec<Json>> {
 #[async_trait]
 pub trait Source: Send + Sync + 'static {
     const UPSTREAM: Upstream;
-    const FIXED: Fixed;
 
     fn declare() -> Declaration;
 
@@ -152,7 +151,7 @@ impl<S: Source> Resource<Nirmata> for Application<S> {
 
     async fn read(&self, nirmata: &Nirmata, context: &Context, application: &Object) -> Result<Option<Json>> {
         let api = nirmata.api(context);
-        S::FIXED.remember(context, application);
+        fixed::remember(self, context, application);
         let Some(found) = S::read(api, application).await? else { return Ok(None) };
         S::UPSTREAM.with_catalog(api, application, found).await.map(Some)
     }
@@ -178,7 +177,7 @@ impl<S: Source> Resource<Nirmata> for Application<S> {
     }
 
     fn review(&self, plan: &mut Review<'_>) {
-        S::FIXED.review(plan);
+        fixed::review(plan);
         S::review(plan);
     }
 }

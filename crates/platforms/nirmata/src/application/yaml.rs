@@ -6,7 +6,6 @@ use flotilla_engine::{Change, Id, Json, Object, Result, Started, async_trait};
 
 use super::{Source, Upstream, catalog_argument, catalog_for, release_results, with_release};
 use crate::api::Api;
-use crate::fixed::Fixed;
 use crate::model::{APPLICATION, CATALOG, items, not_empty};
 
 pub struct Yaml;
@@ -14,7 +13,6 @@ pub struct Yaml;
 #[async_trait]
 impl Source for Yaml {
     const UPSTREAM: Upstream = Upstream::Yaml;
-    const FIXED: Fixed = Fixed(&["name", "catalog"]);
 
     fn declare() -> Declaration {
         // Nirmata takes the text apart into objects of its own, and no call gives it back as it was written.

@@ -12,19 +12,10 @@ use flotilla_engine::{
 use super::{Mode, SET_AT_CREATION, node_pools, status, type_of, update_labels};
 use crate::api::{Api, LISTING_LAG, has_ended};
 use crate::client::Nirmata;
-use crate::fixed::Fixed;
+use crate::fixed;
 use crate::model::{ADD_ON, CLUSTER, CLUSTER_TYPE, NODE_POOL, text, with};
 
 const MODE: Mode = Mode::Managed;
-const FIXED: Fixed = Fixed(&[
-    "name",
-    "cluster_type",
-    "endpoint",
-    "override_credentials",
-    "system_metadata",
-    "cluster_field_override",
-    "nodepool_field_override",
-]);
 const STAGE_MINUTES: &str = "creation_timeout_minutes";
 const DEFAULT_STAGE_MINUTES: u64 = 30;
 /// The type's add-ons get as long to appear as the cluster took, within these bounds.
@@ -81,7 +72,7 @@ impl Resource<Nirmata> for ManagedCluster {
 
     async fn read(&self, nirmata: &Nirmata, context: &Context, cluster: &Object) -> Result<Option<Json>> {
         let api = nirmata.api(context);
-        FIXED.remember(context, cluster);
+        fixed::remember(self, context, cluster);
         let tree = api.tree(CLUSTER, &cluster.id, ["ClusterConfig", NODE_POOL.name]).await?;
         let Some((found, [configs, pools])) = tree.filter(|(found, _)| !has_ended(found)) else { return Ok(None) };
         let found = MODE.shown(api, cluster, found, configs).await?;
@@ -106,7 +97,7 @@ impl Resource<Nirmata> for ManagedCluster {
     }
 
     fn review(&self, plan: &mut Review<'_>) {
-        FIXED.review(plan);
+        fixed::review(plan);
         node_pools::review(plan);
     }
 }

@@ -80,7 +80,7 @@ impl Mode {
 
     /// The cluster as the declaration sees it, given its configurations.
     async fn shown(self, api: Api<'_>, cluster: &Object, found: Json, configs: Vec<Json>) -> Result<Json> {
-        if fixed::is_import(cluster) && Self::of(&found["mode"]) != self {
+        if cluster.is_import && Self::of(&found["mode"]) != self {
             let advice = format!("Import it as {}.", Self::of(&found["mode"]).type_name());
             return Err(Error::new(format!("The cluster has mode {}.", found["mode"])).advise(advice));
         }

@@ -13,11 +13,10 @@ use super::manifest::{Group, Manifest, generated_folder};
 use super::{Mode, access, type_of, update_labels};
 use crate::api::{Api, LISTING_LAG, has_ended};
 use crate::client::Nirmata;
-use crate::fixed::Fixed;
+use crate::fixed;
 use crate::model::{CLUSTER, with};
 
 const MODE: Mode = Mode::Registered;
-const FIXED: Fixed = Fixed(&["name", "cluster_type", "endpoint", "owner_info", "access_control_list"]);
 const FOLDER: &str = "controller_yamls_folder";
 const MANIFEST: &str = "controller_yamls";
 const TOTAL: &str = "controller_yamls_count";
@@ -75,7 +74,7 @@ impl Resource<Nirmata> for RegisteredCluster {
 
     async fn read(&self, nirmata: &Nirmata, context: &Context, cluster: &Object) -> Result<Option<Json>> {
         let api = nirmata.api(context);
-        FIXED.remember(context, cluster);
+        fixed::remember(self, context, cluster);
         let tree = api.tree(CLUSTER, &cluster.id, ["ClusterConfig", "AccessControlList", "AccessControl"]).await?;
         let Some((found, [configs, lists, grants])) = tree.filter(|(found, _)| !has_ended(found)) else {
             // State is about to forget the files, which would then stand in the way of the cluster's successor.
@@ -136,7 +135,7 @@ impl Resource<Nirmata> for RegisteredCluster {
     }
 
     fn review(&self, plan: &mut Review<'_>) {
-        FIXED.review(plan);
+        fixed::review(plan);
     }
 }
 

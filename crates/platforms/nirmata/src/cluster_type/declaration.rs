@@ -70,5 +70,9 @@ fn rules() -> Attribute {
         names("resources", "The resources that it covers."),
         names("verbs", "What it allows, such as `get`."),
     ];
-    block("cluster_roles", "One rule of the cluster role that Nirmata's users get.", members).unordered().not_in_body()
+    // Rules that the configuration has never had may be Nirmata's own.
+    block("cluster_roles", "One rule of the cluster role that Nirmata's users get.", members)
+        .unordered()
+        .not_in_body()
+        .unread_while_unset()
 }

@@ -11,10 +11,8 @@ use flotilla_engine::{
 use spec::{CREDENTIALS_ID, CREDENTIALS_NAME, Spec, Wanted};
 
 use crate::client::Nirmata;
-use crate::fixed::{self, Fixed};
+use crate::fixed;
 use crate::model::{CLUSTER_TYPE, Class, ids_of, items};
-
-const FIXED: Fixed = Fixed(&["name"]);
 
 pub struct RegisteredType;
 
@@ -36,9 +34,9 @@ impl Resource<Nirmata> for RegisteredType {
 
     async fn read(&self, nirmata: &Nirmata, context: &Context, kind: &Object) -> Result<Option<Json>> {
         let api = nirmata.api(context);
-        FIXED.remember(context, kind);
+        fixed::remember(self, context, kind);
         let Some(spec) = Spec::read(api, &kind.id, None).await? else { return Ok(None) };
-        if fixed::is_import(kind) && !spec.is_for_registered_clusters() {
+        if kind.is_import && !spec.is_for_registered_clusters() {
             return Err(Error::new("The cluster type is for clusters that Nirmata builds, not for registered ones."));
         }
         spec.shown(api, kind).await.map(Some)
@@ -72,7 +70,7 @@ impl Resource<Nirmata> for RegisteredType {
     }
 
     fn review(&self, plan: &mut Review<'_>) {
-        FIXED.review(plan);
+        fixed::review(plan);
         // An import stores the credentials' name and their id, and a configuration needs only one of them.
         let spellings = plan.note(CREDENTIALS_NAME).cloned().unwrap_or_default();
         for (given, omitted) in [(CREDENTIALS_NAME, CREDENTIALS_ID), (CREDENTIALS_ID, CREDENTIALS_NAME)] {

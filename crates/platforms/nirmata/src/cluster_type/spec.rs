@@ -169,14 +169,12 @@ impl Spec {
 
     /// The type as the declaration sees it.
     pub async fn shown(&self, api: Api<'_>, kind: &Object) -> Result<Json> {
-        // Rules that the configuration has never had may be Nirmata's own, and are not to be planned away.
-        let has_rules = fixed::is_import(kind) || !kind.values["cluster_roles"].items().is_empty();
         let parts = json!({
             "name": self.name,
             "addons": self.own_add_ons(items(&kind.values["addons"].to_json())),
             "vaultAuth": self.shown_vault(api, kind).await?,
             "iam": self.iam,
-            "clusterRoles": has_rules.then_some(&self.rules),
+            "clusterRoles": self.rules,
         });
         Ok(with(self.own.clone(), parts))
     }

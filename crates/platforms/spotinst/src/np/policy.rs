@@ -109,7 +109,7 @@ pub fn review(plan: &mut Review<'_>, noun: &str) {
     if plan.is_create() || is_pending(plan.prior) {
         plan.plan(PENDING, Value::Null);
     }
-    if plan.is_create() || plan.is_replacement() {
+    if !plan.is_in_place() {
         return;
     }
     // Calling a roll off takes an update too, which discards its intent.

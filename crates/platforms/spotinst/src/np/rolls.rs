@@ -128,9 +128,9 @@ impl<'a> Rolls<'a> {
 
     /// Makes a roll pending if a run was killed before it could start it.
     async fn recover(&self) -> Result<()> {
-        let (intents, Object { id, values }) = (&self.spot.intents, self.object);
-        // An import has no name yet, and does not know a group's cluster.
-        let is_open = !policy::is_pending(values) && !values["name"].is_null();
+        let (intents, Object { id, values, is_import }) = (&self.spot.intents, self.object);
+        // An import does not know a group's cluster yet.
+        let is_open = !policy::is_pending(values) && !is_import;
         let Some(earlier) = intents.find(id).filter(|_| is_open) else { return Ok(()) };
         match self.newer_than(&earlier).await? {
             Some(_) => intents.discard(id),

@@ -42,7 +42,10 @@ pub fn cluster() -> Vec<Attribute> {
         block("strategy", "The mix of spot and regular VMs.", strategy).single_in_practice(),
         block("health", "Health checks of the nodes.", [amount(grace, 1.0, f64::INFINITY, 600)]).single().computed(),
         zones().computed().under("virtualNodeGroupTemplate"),
-        block("vm_sizes", "The VM sizes of the nodes.", [sizes]).single_in_practice().under("virtualNodeGroupTemplate"),
+        block("vm_sizes", "The VM sizes of the nodes.", [sizes])
+            .single_in_practice()
+            .unread_while_unset()
+            .under("virtualNodeGroupTemplate"),
     ];
     attributes.extend(launch().map(|attribute| attribute.under("virtualNodeGroupTemplate.launchSpecification")));
     attributes
@@ -129,12 +132,13 @@ fn launch() -> [Attribute; 12] {
         imported("user_name", "The administrator's name on the nodes.").wire("login.userName"),
         optional("resource_group_name", Text, FIXED, "The resource group of the nodes.").computed().ignoring_case(),
         custom_data::attribute(),
-        max_pods().filled_in(110),
-        tags(),
-        os_disk(None),
+        max_pods().filled_in(110).unread_while_unset(),
+        tags().unread_while_unset(),
+        os_disk(None).unread_while_unset(),
         block("managed_service_identity", "A managed identity of the nodes.", identity)
             .as_set()
-            .wire("managedServiceIdentities"),
+            .wire("managedServiceIdentities")
+            .unread_while_unset(),
         block("image", "The image of the nodes.", [marketplace]).single_in_practice().computed(),
         block("extension", "A VM extension, besides those of the AKS cluster.", extension)
             .as_set()

@@ -7,15 +7,6 @@ use super::{custom_data, extensions};
 pub const EXTENSIONS: &str = "/virtualNodeGroupTemplate/launchSpecification/extensions";
 const INTERFACES: &str = "/virtualNodeGroupTemplate/launchSpecification/network/networkInterfaces";
 
-/// Arguments that cannot be computed in the vendor's schema, although the import may give them a value.
-const UNCOMPUTED: [(&str, &str); 5] = [
-    ("vm_sizes", "/virtualNodeGroupTemplate/vmSizes"),
-    ("max_pods", "/virtualNodeGroupTemplate/launchSpecification/maxPods"),
-    ("os_disk", "/virtualNodeGroupTemplate/launchSpecification/osDisk"),
-    ("tag", "/virtualNodeGroupTemplate/launchSpecification/tags"),
-    ("managed_service_identity", "/virtualNodeGroupTemplate/launchSpecification/managedServiceIdentities"),
-];
-
 pub fn list<'a>(cluster: &'a Json, pointer: &str) -> &'a [Json] {
     cluster.pointer(pointer).and_then(Json::as_array).map_or(&[], Vec::as_slice)
 }
@@ -50,19 +41,13 @@ pub fn complete_lists(request: &mut Json, current: &Json, dropped: &[String]) {
     }
 }
 
-/// Takes from a reply what the state leaves to the AKS cluster, so that no plan removes it. An import sees it all.
+/// Takes from a reply the extensions that the state leaves to the AKS cluster, so that no plan removes them. An import
+/// sees them all.
 pub fn hide_unmanaged(reply: &mut Json, cluster: &Object) {
-    if cluster.values["name"].is_null() {
-        return;
-    }
-    for (argument, pointer) in UNCOMPUTED {
-        let stored = &cluster.values[argument];
-        if stored.items().is_empty() && stored.as_i64().unwrap_or(0) == 0 {
-            reply.pointer_mut(pointer).map(Json::take);
-        }
-    }
     let stored = &cluster.values["extension"];
-    if let Some(Json::Array(reported)) = reply.pointer_mut(EXTENSIONS).filter(|_| !stored.is_null()) {
+    if let Some(Json::Array(reported)) =
+        reply.pointer_mut(EXTENSIONS).filter(|_| !cluster.is_import && !stored.is_null())
+    {
         let names = extensions::names(stored);
         reported.retain(|extension| names.contains(&extensions::wire_name(extension)));
     }
