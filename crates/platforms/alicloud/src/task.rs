@@ -1,26 +1,17 @@
 //! Tasks, through which the container service carries out most changes.
 
-use std::time::Duration;
-
 use flotilla_engine::net::Method;
 use flotilla_engine::{Context, Error, Json, OperationId, Outcome, Report, Result};
 
 use crate::client::Alicloud;
 use crate::documents::text;
 
-/// A new task is not always visible at once, and a wait outlasts only a few refusals.
-const UNSEEN_TASK_PAUSE: Duration = Duration::from_secs(5);
-
 pub fn named_in(reply: &Json) -> Option<OperationId> {
     OperationId::from_json(&reply["task_id"])
 }
 
 pub async fn poll(cloud: &Alicloud, context: &Context, id: &OperationId) -> Result<Report> {
-    let call = cloud.cs(context, "DescribeTaskInfo", Method::GET, &["tasks", id.as_str()]);
-    let response = call.send().await.map_err(|error| match (error.status(), error.code()) {
-        (Some(404), Some(_)) => error.retry_in(UNSEEN_TASK_PAUSE),
-        _ => error,
-    })?;
+    let response = cloud.cs(context, "DescribeTaskInfo", Method::GET, &["tasks", id.as_str()]).send().await?;
     let task = response.json()?;
     let outcome = match text(&task["state"]).ok_or_else(|| response.garbled("is not a task"))? {
         "success" => Outcome::Succeeded,

@@ -3,7 +3,7 @@
 use flotilla_engine::net::Method;
 use flotilla_engine::schema::{Declaration, Names, Replace, Text, optional, required};
 use flotilla_engine::{
-    Change, Context, Error, Id, Json, Object, Progress, Resource, Result, Review, Started, Value, async_trait, json,
+    Change, Context, Error, Id, Json, Object, Readiness, Resource, Result, Review, Started, Value, async_trait, json,
 };
 
 use crate::api::{Api, LISTING_LAG, Reference};
@@ -57,18 +57,18 @@ impl Resource<Nirmata> for AddOn {
         api.call(Method::POST, ADD_ON, &[]).json(&with(with(defaults, new.body()), place)).create().await
     }
 
-    async fn finish(&self, nirmata: &Nirmata, context: &Context, add_on: &Object, _: &Change<'_>) -> Result<()> {
+    async fn finish(&self, _: &Nirmata, context: &Context, _: &Object, _: &Change<'_>) -> Result<()> {
         fixed::all_were_sent(context);
         context.set_note(HAS_NO_TWIN, true.into());
-        let look = || async {
-            let current = nirmata.api(context).watch(ADD_ON, &add_on.id).await?;
-            match text(&current, "runningState") {
-                "running" => Ok(Progress::Done(current)),
-                "failed" => Err(Error::new(format!("The add-on failed: {}.", status(&current)))),
-                _ => Ok(Progress::Pending(status(&current))),
-            }
-        };
-        context.wait(look).await.map(|running| nirmata.recent.note_settled(ADD_ON, running))
+        Ok(())
+    }
+
+    fn readiness(&self, add_on: &Json) -> Result<Readiness> {
+        match text(add_on, "runningState") {
+            "running" => Ok(Readiness::Usable),
+            "failed" => Err(Error::new(format!("The add-on failed: {}.", status(add_on)))),
+            _ => Ok(Readiness::Pending(status(add_on))),
+        }
     }
 
     async fn read(&self, nirmata: &Nirmata, context: &Context, add_on: &Object) -> Result<Option<Json>> {
@@ -142,8 +142,8 @@ async fn source(api: Api<'_>, wanted: &Value) -> Result<Reference> {
     let catalog = api.resolve(CATALOG, &wanted["catalog"]).await?;
     let application = wanted["application"].as_str().unwrap_or_default();
     let holds_it = |applications: &[Json]| applications.iter().any(|held| held["name"] == application);
-    let applications =
-        api.shared(APPLICATION, &format!("in {}", catalog.id), holds_it, applications_in(api, &catalog.id)).await?;
+    let ask = || applications_in(api, &catalog.id);
+    let applications = api.nirmata.recent.answer(APPLICATION, format!("in {}", catalog.id), holds_it, ask).await?;
     if holds_it(&applications) {
         return Ok(catalog);
     }
@@ -176,7 +176,8 @@ async fn warn_of_twins(api: Api<'_>, cluster: &str, add_on: &Json) -> Result<()>
         return Ok(());
     }
     let name = text(add_on, "name");
-    let all = api.shared(ADD_ON, &format!("on {cluster}"), |_| true, installed_on(api, cluster)).await?;
+    let all =
+        api.nirmata.recent.answer(ADD_ON, format!("on {cluster}"), |_| true, || installed_on(api, cluster)).await?;
     let copies = all.iter().filter(|other| other["name"] == name).map(|copy| text(copy, "id"));
     let twins: Vec<_> = copies.filter(|id| add_on["id"] != *id).collect();
     if twins.is_empty() {

@@ -1,7 +1,7 @@
 //! The calls that every class has: look-ups, relations, creation, change and deletion.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use flotilla_engine::net::{Method, Repeat, Request, Response};
 use flotilla_engine::{Client, Context, Error, Id, Json, Progress, Result, Started, Value, json};
@@ -58,24 +58,8 @@ impl<'a> Api<'a> {
         }
     }
 
-    /// Runs `ask`, unless the same question has just had an answer that `will_do`. An answer that would fail a step
-    /// must not do, since what was missing may have been made meanwhile.
-    pub async fn shared(
-        self,
-        class: Class,
-        question: &str,
-        will_do: impl FnOnce(&[Json]) -> bool,
-        ask: impl Future<Output = Result<Vec<Json>>>,
-    ) -> Result<Vec<Json>> {
-        let (recent, asked) = (&self.nirmata.recent, Instant::now());
-        match recent.answer(class, question).filter(|answer| will_do(answer)) {
-            Some(answer) => Ok(answer),
-            None => ask.await.inspect(|answer| recent.note_answer(class, question, asked, answer.clone())),
-        }
-    }
-
     pub async fn get(self, class: Class, id: &str) -> Result<Option<Json>> {
-        if let Some(object) = self.nirmata.recent.take_settled(class, id) {
+        if let Some(object) = self.nirmata.recent.take_settled(id) {
             return Ok(Some(object));
         }
         let outcome = self.call(Method::GET, class, &[id]).send(Repeat::Harmless).await;
@@ -114,7 +98,7 @@ impl<'a> Api<'a> {
     /// Every object of a class, with these fields. Several types can share a class.
     pub async fn all(self, class: Class, fields: &str) -> Result<Vec<Json>> {
         let call = self.call(Method::GET, class, &[]).query("fields", fields);
-        self.shared(class, &format!("all {fields}"), |_| true, call.list()).await
+        self.nirmata.recent.answer(class, format!("all {fields}"), |_| true, || call.list()).await
     }
 
     /// The objects in which a field has exactly this value.
@@ -132,7 +116,7 @@ impl<'a> Api<'a> {
 
     /// The objects that a name or an id can mean.
     pub async fn candidates(self, class: Class, reference: &str) -> Result<Vec<Json>> {
-        let ask = async {
+        let ask = || async {
             if let Some(id) = as_uuid(reference)
                 && let Some(object) = self.get(class, &id).await?
             {
@@ -140,7 +124,7 @@ impl<'a> Api<'a> {
             }
             self.search(class, "name", reference).await
         };
-        self.shared(class, &format!("meant by {reference}"), |found| found.len() == 1, ask).await
+        self.nirmata.recent.answer(class, format!("meant by {reference}"), |found| found.len() == 1, ask).await
     }
 
     /// The one object that a name or an id means.

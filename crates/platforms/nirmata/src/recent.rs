@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use flotilla_engine::Json;
+use flotilla_engine::net::SharedReads;
+use flotilla_engine::{Json, Result};
 
 use crate::model::{Class, text};
 
@@ -12,45 +13,52 @@ use crate::model::{Class, text};
 const SHELF_LIFE: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
-pub struct Recent(Mutex<HashMap<&'static str, OfClass>>);
+pub struct Recent {
+    /// By class and question.
+    answers: SharedReads<(&'static str, String), Vec<Json>>,
+    /// By class, when this client last made, changed or deleted one.
+    written: Mutex<HashMap<&'static str, Instant>>,
+    /// By id, the last look of a new cluster's wait.
+    settled: Mutex<HashMap<String, Json>>,
+}
 
-#[derive(Default)]
-struct OfClass {
-    /// When this client last made, changed or deleted one.
-    written: Option<Instant>,
-    /// By their question, with the time at which it was asked.
-    answers: HashMap<String, (Instant, Vec<Json>)>,
-    /// By id, the last look of a create's wait.
-    settled: HashMap<String, Json>,
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Recent {
-    fn classes(&self) -> MutexGuard<'_, HashMap<&'static str, OfClass>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     pub fn note_write(&self, class: Class) {
-        self.classes().entry(class.name).or_default().written = Some(Instant::now());
+        locked(&self.written).insert(class.name, Instant::now());
     }
 
-    pub fn note_answer(&self, class: Class, question: &str, asked: Instant, answer: Vec<Json>) {
-        self.classes().entry(class.name).or_default().answers.insert(question.to_owned(), (asked, answer));
+    /// The time after which a question about this class must have been asked for its answer to hold now.
+    fn horizon(&self, class: Class, now: Instant) -> Instant {
+        let oldest = now.checked_sub(SHELF_LIFE).unwrap_or(now);
+        locked(&self.written).get(class.name).map_or(oldest, |written| oldest.max(*written))
     }
 
-    pub fn answer(&self, class: Class, question: &str) -> Option<Vec<Json>> {
-        let classes = self.classes();
-        let OfClass { written, answers, .. } = classes.get(class.name)?;
-        let (asked, answer) = answers.get(question)?;
-        (asked.elapsed() < SHELF_LIFE && Some(*asked) > *written).then(|| answer.clone())
+    /// Runs `ask`, unless the same question has just had an answer that `will_do`. An answer that would fail a step
+    /// must not do, since what was missing may have been made meanwhile.
+    pub async fn answer<F: Future<Output = Result<Vec<Json>>>>(
+        &self,
+        class: Class,
+        question: String,
+        will_do: impl FnOnce(&[Json]) -> bool,
+        ask: impl Fn() -> F,
+    ) -> Result<Vec<Json>> {
+        let (key, now) = ((class.name, question), Instant::now());
+        let answer = self.answers.get(key.clone(), self.horizon(class, now), &ask).await?;
+        if will_do(&answer) { Ok(answer) } else { self.answers.get(key, now, ask).await }
     }
 
-    /// Keeps a new object as its wait last saw it, for the read that the engine makes straight afterwards.
-    pub fn note_settled(&self, class: Class, object: Json) {
-        self.classes().entry(class.name).or_default().settled.insert(text(&object, "id").to_owned(), object);
+    /// Keeps a new cluster as its wait last saw it, for the read that the engine makes straight afterwards. That wait
+    /// is not the engine's, because each stage has a time limit of its own.
+    pub fn note_settled(&self, cluster: Json) {
+        locked(&self.settled).insert(text(&cluster, "id").to_owned(), cluster);
     }
 
-    pub fn take_settled(&self, class: Class, id: &str) -> Option<Json> {
-        self.classes().get_mut(class.name)?.settled.remove(id)
+    pub fn take_settled(&self, id: &str) -> Option<Json> {
+        locked(&self.settled).remove(id)
     }
 }
 
@@ -62,12 +70,11 @@ mod tests {
     #[test]
     fn an_answer_lasts_until_it_is_old_or_a_write_to_its_class_has_overtaken_it() {
         let (recent, asked) = (Recent::default(), Instant::now());
-        recent.note_answer(CLUSTER, "old", asked - SHELF_LIFE, Vec::new());
-        recent.note_answer(CLUSTER, "edge", asked, Vec::new());
         recent.note_write(ADD_ON);
-        assert_eq!(["old", "edge"].map(|question| recent.answer(CLUSTER, question)), [None, Some(Vec::new())]);
+        assert_eq!(recent.horizon(CLUSTER, asked), asked - SHELF_LIFE);
         recent.note_write(CLUSTER);
-        recent.note_answer(CLUSTER, "edge", asked, Vec::new());
-        assert_eq!(recent.answer(CLUSTER, "edge"), None);
+        assert!(recent.horizon(CLUSTER, Instant::now()) >= asked);
+        let later = Instant::now() + SHELF_LIFE * 2;
+        assert_eq!(recent.horizon(CLUSTER, later), later - SHELF_LIFE);
     }
 }

@@ -9,8 +9,8 @@ use std::time::Instant;
 
 use flotilla_engine::schema::{Declaration, Names};
 use flotilla_engine::{
-    Cause, Change, Client, Context, Error, Id, Json, Object, OperationId, Outcome, Progress, Resource, Result, Review,
-    Started, Value, async_trait, json,
+    Cause, Change, Context, Error, Id, Json, Object, OperationId, Resource, Result, Review, Started, Value,
+    async_trait, json,
 };
 
 use self::declaration::MARKS;
@@ -215,21 +215,16 @@ async fn cluster_of<'a>(dynamix: &'a Dynamix, context: &'a Context, group: &Obje
 /// Waits for the task with which a later release answers, so that the cluster's turn lasts until it ends. Its result
 /// is not known to be the group's id, so the name finds the group. The engine then judges the task.
 async fn made_by(group: Group<'_>, task: OperationId) -> Result<Started> {
-    let cluster = group.cluster;
-    let look = || async {
-        Ok(match cluster.dynamix.poll(cluster.context, &task).await?.outcome {
-            Outcome::Running(stage) => Progress::Pending(stage),
-            ended => Progress::Done((ended, group.id().await?)),
-        })
-    };
+    let Cluster { dynamix, context, .. } = group.cluster;
+    let ended = async { Ok::<_, Error>((context.outcome_of(dynamix, &task, |_| {}).await?, group.id().await?)) };
     // The request was accepted, so no failure to follow it means that nothing was made.
-    let (outcome, id) = cluster.context.wait(look).await.map_err(|error| match error.cause() {
+    let (outcome, id) = ended.await.map_err(|error| match error.cause() {
         cause @ (Cause::Interrupted | Cause::TimedOut) => error.because(cause),
         _ => error.because(Cause::Unclear),
     })?;
     match (id, outcome) {
         (Some(id), _) => Ok(Started { id: Some(Id::new(id.to_string())), operation: Some(task) }),
-        (None, Outcome::Failed(error)) => Err(error),
-        (None, _) => Err(Error::garbled(format!("Task {task} has succeeded, but the cluster has no such group."))),
+        (None, Err(error)) => Err(error),
+        (None, Ok(())) => Err(Error::garbled(format!("Task {task} has succeeded, but the cluster has no such group."))),
     }
 }

@@ -66,7 +66,7 @@ impl Resource<Nirmata> for ManagedCluster {
         let wanted = ready.and(prescribed)?.len();
         await_add_ons(api, cluster, wanted, began.elapsed().clamp(ADD_ON_PATIENCE.0, ADD_ON_PATIENCE.1)).await?;
         let configured = await_stage(api, cluster, "configurationState", "completed").await?;
-        nirmata.recent.note_settled(CLUSTER, configured);
+        nirmata.recent.note_settled(configured);
         Ok(())
     }
 
