@@ -5,6 +5,8 @@ use std::fs::File;
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
+use flotilla_plugin::unix::TEMPORARY_DIRECTORY;
+
 use crate::{Error, Result};
 
 /// No credential, key or settings file comes near this.
@@ -50,6 +52,21 @@ impl Environment {
 
     pub fn directory(&self) -> &Path {
         &self.directory
+    }
+
+    /// The CLI's own settings come from the process even under the sandbox, which hides only the platforms'.
+    pub(crate) fn data_directory(&self) -> PathBuf {
+        let chosen = std::env::var_os("TF_DATA_DIR").filter(|directory| !directory.is_empty());
+        self.directory.join(chosen.unwrap_or_else(|| ".terraform".into()))
+    }
+
+    /// Where a run leaves what the next one needs if it is killed. It may not exist yet.
+    pub fn journal_directory(&self) -> PathBuf {
+        self.data_directory().join("flotilla-journal")
+    }
+
+    pub fn temporary_directory(&self) -> &str {
+        self.variable("TMPDIR").unwrap_or(TEMPORARY_DIRECTORY)
     }
 
     /// A variable, unless it is empty.

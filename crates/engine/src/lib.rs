@@ -32,6 +32,7 @@ pub use context::{Context, Progress};
 pub use contract::{Client, Id, Lookup, Object, OperationId, Outcome, Readiness, Report, Resource, Started};
 pub use environment::{Environment, read_text, write_private};
 pub use error::{Cause, Error, Result};
+pub use flotilla_plugin::unix::{create_private_directory, is_writable_by_others};
 pub use flotilla_plugin::{Kind, Value};
 pub use lifecycle::{Change, Query, Review, is_from_sandbox};
 pub use login::{Grant, Login};

@@ -16,13 +16,15 @@ use tempfile::TempDir;
 use tokio::net::{UnixListener, UnixStream};
 use tokio::signal::unix::{self as signals, SignalKind};
 
+/// The temporary directory where `TMPDIR` names no other.
+pub const TEMPORARY_DIRECTORY: &str = "/tmp";
 /// A socket's path has at most 104 bytes on macOS; this leaves room for the names that are added.
 const MAX_SOCKET_PARENT_BYTES: usize = 70;
 
 /// A new directory that only this user can enter, and whose path is short enough for a socket.
 pub fn socket_directory() -> io::Result<TempDir> {
     let fits = |parent: &PathBuf| parent.is_absolute() && parent.as_os_str().len() <= MAX_SOCKET_PARENT_BYTES;
-    let parent = Some(std::env::temp_dir()).filter(fits).unwrap_or_else(|| "/tmp".into());
+    let parent = Some(std::env::temp_dir()).filter(fits).unwrap_or_else(|| TEMPORARY_DIRECTORY.into());
     tempfile::Builder::new().prefix("flotilla-").permissions(Permissions::from_mode(0o700)).tempdir_in(parent)
 }
 
@@ -132,4 +134,8 @@ pub fn make_executable(path: &Path) -> io::Result<()> {
 /// Creates a directory, and those above it that are missing, for this user alone.
 pub fn create_private_directory(path: &Path) -> io::Result<()> {
     fs::DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+pub fn is_writable_by_others(metadata: &fs::Metadata) -> bool {
+    metadata.mode() & 0o022 != 0
 }

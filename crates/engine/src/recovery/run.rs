@@ -48,10 +48,7 @@ pub struct Run {
 
 impl Run {
     pub fn new(environment: Environment, cli: Option<PathBuf>) -> Self {
-        // The CLI's own settings come from the process even under the sandbox, which hides only the platforms'.
-        let data_directory = std::env::var_os("TF_DATA_DIR").filter(|directory| !directory.is_empty());
-        let data_directory = environment.directory().join(data_directory.unwrap_or_else(|| ".terraform".into()));
-        let journal = Journal::new(data_directory.join("flotilla-journal"));
+        let (data_directory, journal) = (environment.data_directory(), Journal::new(environment.journal_directory()));
         Self {
             environment,
             journal,

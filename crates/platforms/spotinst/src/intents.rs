@@ -3,12 +3,13 @@
 //! A run that is killed saves no state, and the next one finds the settings in place. Only this file then tells it
 //! from an edit in Spot's console, which must not lead to a roll.
 
-use std::fs::{self, DirBuilder};
-use std::os::unix::fs::DirBuilderExt;
+use std::fs;
 use std::path::PathBuf;
 
 use flotilla_engine::net::escape;
-use flotilla_engine::{Environment, Error, Id, Json, Result, json, write_private};
+use flotilla_engine::{Environment, Error, Id, Json, Result, create_private_directory, json, write_private};
+
+const FORMAT: u32 = 1;
 
 pub struct Intents {
     directory: PathBuf,
@@ -17,9 +18,7 @@ pub struct Intents {
 impl Intents {
     /// They lie beside the engine's journal, which is the directory that CI jobs keep.
     pub fn new(environment: &Environment) -> Self {
-        let data = std::env::var_os("TF_DATA_DIR").filter(|directory| !directory.is_empty());
-        let data = environment.directory().join(data.unwrap_or_else(|| ".terraform".into()));
-        Self { directory: data.join("flotilla-journal") }
+        Self { directory: environment.journal_directory() }
     }
 
     fn path(&self, object: &Id) -> PathBuf {
@@ -28,19 +27,39 @@ impl Intents {
 
     /// `earlier` holds the ids of the cluster's rolls so far.
     pub fn record(&self, object: &Id, earlier: &[Id]) -> Result<()> {
-        let made = DirBuilder::new().recursive(true).mode(0o700).create(&self.directory);
+        let made = create_private_directory(&self.directory);
         made.map_err(|error| Error::from_source(format!("Cannot write to {}", self.directory.display()), &error))?;
-        write_private(&self.path(object), json!({"earlier": earlier}).to_string().as_bytes())
+        write_private(&self.path(object), json!({"format": FORMAT, "earlier": earlier}).to_string().as_bytes())
     }
 
     /// The earlier rolls that were recorded with the object's intent, if it has one.
     pub fn find(&self, object: &Id) -> Option<Vec<Id>> {
         let intent: Json = serde_json::from_slice(&fs::read(self.path(object)).ok()?).ok()?;
-        intent["earlier"].as_array()?.iter().map(Id::from_json).collect()
+        // The first files stated no format.
+        let is_readable = intent.get("format").is_none_or(|format| format == FORMAT);
+        intent["earlier"].as_array().filter(|_| is_readable)?.iter().map(Id::from_json).collect()
     }
 
     pub fn discard(&self, object: &Id) {
         // Mostly there is none.
         let _ = fs::remove_file(self.path(object));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_file_of_a_known_format_is_an_intent() {
+        let directory = tempfile::tempdir().unwrap();
+        let (intents, cluster) = (Intents { directory: directory.path().into() }, Id::new("o-1"));
+        intents.record(&cluster, &[Id::new("scr-1")]).unwrap();
+        assert_eq!(fs::read_to_string(intents.path(&cluster)).unwrap(), r#"{"earlier":["scr-1"],"format":1}"#);
+        assert_eq!(intents.find(&cluster), Some(vec![Id::new("scr-1")]));
+        for (file, found) in [(r#"{"earlier":[]}"#, Some(Vec::new())), (r#"{"earlier":[],"format":2}"#, None)] {
+            fs::write(intents.path(&cluster), file).unwrap();
+            assert_eq!(intents.find(&cluster), found);
+        }
     }
 }

@@ -2,11 +2,10 @@
 //!
 //! Configurations find the files with patterns such as `temp-01-*`, so their names and groups are the vendor's.
 
-use std::fs::{self, DirBuilder};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::fs;
 use std::path::{Path, PathBuf};
 
-use flotilla_engine::{Error, Result, write_private};
+use flotilla_engine::{Error, Result, create_private_directory, is_writable_by_others, write_private};
 
 const FILE_PREFIX: &str = "temp-";
 const GENERATED_FOLDER_PREFIX: &str = "controller-";
@@ -130,13 +129,13 @@ fn is_generated(folder: &Path) -> bool {
 }
 
 fn create(folder: &Path) -> Result<()> {
-    let made = DirBuilder::new().recursive(true).mode(0o700).create(folder).and_then(|()| folder.metadata());
+    let made = create_private_directory(folder).and_then(|()| folder.metadata());
     let metadata = made.map_err(|error| {
         Error::from_source(format!("Cannot use {} as a folder", folder.display()), &error)
             .advise("Choose another controller_yamls_folder.")
     })?;
     // Once it has been cleaned away, anybody can make a folder of this name in a shared temporary directory.
-    if is_generated(folder) && metadata.mode() & 0o022 != 0 {
+    if is_generated(folder) && is_writable_by_others(&metadata) {
         return Err(Error::new(format!("Other users can write to {}.", folder.display()))
             .advise("Delete it, or set controller_yamls_folder."));
     }

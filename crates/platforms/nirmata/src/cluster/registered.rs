@@ -148,7 +148,7 @@ fn choose_folder(api: Api<'_>, values: &Value) -> PathBuf {
     let environment = &api.nirmata.environment;
     let generated = || {
         let seed = format!("{} {}", api.context.token(), values["name"].to_json());
-        generated_folder(environment.variable("TMPDIR").unwrap_or("/tmp"), &seed)
+        generated_folder(environment.temporary_directory(), &seed)
     };
     let folder = values[FOLDER].text().map_or_else(generated, str::to_owned);
     api.context.store(FOLDER, folder.as_str());
