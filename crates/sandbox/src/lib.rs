@@ -7,6 +7,7 @@ mod alicloud;
 mod authority;
 mod control;
 mod control_api;
+mod documents;
 mod dynamix;
 mod exchange;
 mod faults;

@@ -74,10 +74,6 @@ pub fn integer_text() -> Check {
     text_rule("be a whole number", |text| text.parse::<i64>().is_ok())
 }
 
-pub fn cidr() -> Check {
-    text_rule("be a CIDR block such as 10.0.0.0/16", |text| text.parse::<ipnet::IpNet>().is_ok())
-}
-
 pub fn each_key(requirement: &'static str, test: fn(&str) -> bool) -> Check {
     rule(requirement, move |map| map.entries().all(|(key, _)| test(key))).of_whole()
 }

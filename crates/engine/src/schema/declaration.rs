@@ -121,10 +121,6 @@ impl Declaration {
         self
     }
 
-    pub fn version(self, version: i64) -> Self {
-        Self { version, ..self }
-    }
-
     pub fn deprecated(self, advice: &'static str) -> Self {
         Self { deprecation: Some(advice), ..self }
     }

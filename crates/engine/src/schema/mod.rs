@@ -20,9 +20,7 @@ mod shape;
 
 pub use attribute::{ANY_UPDATE, Attribute, Effect, Mode, block, computed, optional, required, setting};
 pub(crate) use attribute::{Route, find};
-pub use checks::{
-    Check, at_least, between, cidr, each_key, integer_text, length, matching, one_of, one_of_any_case, rule,
-};
+pub use checks::{Check, at_least, between, each_key, integer_text, length, matching, one_of, one_of_any_case, rule};
 pub(crate) use declaration::Phase;
 pub use declaration::{Declaration, Names};
 pub(crate) use export::{block_schema, object_type};

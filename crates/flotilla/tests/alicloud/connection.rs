@@ -68,9 +68,9 @@ fn each_source_of_temporary_keys_is_asked_once() {
     let uri = format!("credentials_uri = \"http://{}/credentials\"", project.address("alicloud"));
     assert_eq!(paths(&logins(&project, &uri)), ["/credentials"]);
 
-    project.write("token", "S3cret-marker\n");
     project.set("ALIBABA_CLOUD_OIDC_PROVIDER_ARN", "acs:ram::1:oidc-provider/ci");
     let oidc = format!("assume_role_with_oidc {{\nrole_arn = {ROLE:?}\noidc_token_file = \"token\"\n}}");
+    project.write("token", "S3cret-marker\n");
     let [login] = &logins(&project, &oidc)[..] else { panic!() };
     assert_eq!((action(login), &login.body), ("AssumeRoleWithOIDC", &json!("OIDCToken=S3cret-marker")));
 
@@ -79,6 +79,10 @@ fn each_source_of_temporary_keys_is_asked_once() {
         settings.variants.insert("alicloud-short-sessions".into());
     });
     project.sandbox().take_requests();
+    project.write("token", "\n");
+    project.try_plan("").failed().says("is empty");
+    assert!(project.sandbox().requests().is_empty());
+    project.write("token", "S3cret-marker\n");
     project.run("destroy -auto-approve -refresh=false").succeeded();
     assert!(project.sandbox().requests().iter().filter(|request| action(request) == "AssumeRoleWithOIDC").count() > 1);
 }

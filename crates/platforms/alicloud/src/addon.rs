@@ -1,5 +1,6 @@
 //! `alicloud_cs_kubernetes_addon`.
 
+use flotilla_engine::documents::{items, put, text};
 use flotilla_engine::net::Method;
 use flotilla_engine::schema::*;
 use flotilla_engine::{
@@ -7,7 +8,7 @@ use flotilla_engine::{
 };
 
 use crate::client::Alicloud;
-use crate::documents::{embedded, ids, items, prune, put, take, text};
+use crate::documents::{embedded, ids, prune, take};
 use crate::handle::{Handle, Place, split_id};
 use crate::task;
 

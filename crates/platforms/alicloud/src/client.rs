@@ -1,5 +1,6 @@
 //! Calls to Alibaba Cloud's APIs.
 
+use flotilla_engine::documents::items;
 use flotilla_engine::net::{Method, Repeat, Response, RetryPolicy, all_pages};
 use flotilla_engine::{
     Blocks, Cause, Cleared, Client, Context, Dialect, Environment, Error, Json, OperationId, Report, Result, Settings,
@@ -7,7 +8,6 @@ use flotilla_engine::{
 };
 
 use crate::credentials::{Credentials, Profile};
-use crate::documents::items;
 use crate::endpoints::Service;
 use crate::signing::Scheme;
 use crate::transport::{Message, Transport};

@@ -2,6 +2,7 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use flotilla_engine::documents::{put, text};
 use flotilla_engine::net::Method;
 use flotilla_engine::schema::*;
 use flotilla_engine::{
@@ -9,7 +10,6 @@ use flotilla_engine::{
 };
 
 use crate::client::{Alicloud, Call};
-use crate::documents::{put, text};
 use crate::handle::{Handle, Place};
 
 const NAME: &str = "alicloud_cs_cluster_credential";

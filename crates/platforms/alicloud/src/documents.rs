@@ -1,15 +1,7 @@
-//! Reading and reshaping JSON without assuming its form.
+//! Reading and reshaping JSON, beyond what the engine's `documents` does.
 
-use flotilla_engine::{Id, Json, json};
-
-pub fn items(json: &Json) -> &[Json] {
-    json.as_array().map_or(&[], Vec::as_slice)
-}
-
-/// A string, unless it is empty.
-pub fn text(json: &Json) -> Option<&str> {
-    json.as_str().filter(|text| !text.is_empty())
-}
+use flotilla_engine::documents::text;
+use flotilla_engine::{Id, Json};
 
 pub fn ids<'a>(objects: impl IntoIterator<Item = &'a Json>, field: &str) -> Vec<Id> {
     objects.into_iter().filter_map(|object| Id::from_json(&object[field])).collect()
@@ -22,17 +14,6 @@ pub fn embedded(json: &Json) -> Json {
 
 pub fn is_empty(body: &Json) -> bool {
     body.as_object().is_none_or(|members| members.is_empty())
-}
-
-/// Sets the value at a dotted path, making the objects on the way.
-pub fn put(document: &mut Json, path: &str, value: impl Into<Json>) {
-    let place = path.split('.').fold(document, |json, key| {
-        if !json.is_object() {
-            *json = json!({});
-        }
-        &mut json[key]
-    });
-    *place = value.into();
 }
 
 /// Removes the value at a dotted path, and any object on the way that this leaves empty.

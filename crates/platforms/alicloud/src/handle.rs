@@ -1,10 +1,10 @@
 //! What clusters, pools and add-ons have in common: a description with a state, and one change at a time.
 
+use flotilla_engine::documents::text;
 use flotilla_engine::net::Method;
 use flotilla_engine::{Cause, Client, Context, Error, Id, Json, Progress, Result};
 
 use crate::client::{Alicloud, Call, tolerated};
-use crate::documents::text;
 use crate::signing::Scheme;
 use crate::task;
 

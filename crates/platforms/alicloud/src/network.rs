@@ -1,9 +1,9 @@
 //! Look-ups in the VPC service.
 
+use flotilla_engine::documents::text;
 use flotilla_engine::{Context, Error, Json, Result};
 
 use crate::client::Alicloud;
-use crate::documents::text;
 use crate::endpoints::Service;
 
 pub async fn vswitch(cloud: &Alicloud, context: &Context, id: &str) -> Result<Json> {

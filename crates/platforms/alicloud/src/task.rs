@@ -1,10 +1,10 @@
 //! Tasks, through which the container service carries out most changes.
 
+use flotilla_engine::documents::text;
 use flotilla_engine::net::Method;
 use flotilla_engine::{Context, Error, Json, OperationId, Outcome, Report, Result};
 
 use crate::client::Alicloud;
-use crate::documents::text;
 
 pub fn named_in(reply: &Json) -> Option<OperationId> {
     OperationId::from_json(&reply["task_id"])

@@ -3,10 +3,8 @@
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use base64::Engine;
-use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use flotilla_engine::net::{Endpoint, Http, Response, Url};
-use flotilla_engine::{Cause, Error, Grant, Json, Result, Secret, Setting, Settings};
+use flotilla_engine::{Cause, Error, Grant, Result, Secret, Setting, Settings, jwt_claims};
 use jiff::Timestamp;
 
 use crate::client::{promptly, refusal};
@@ -68,7 +66,7 @@ impl Authenticator {
             "jwt" => {
                 let setting = take("jwt")?;
                 let token = bare_token(&setting.value).ok_or_else(|| setting.invalid("be a token and nothing else"))?;
-                (claims(&token)["username"].as_str().unwrap_or_default().to_owned(), Method::Jwt(token))
+                (jwt_claims(token.expose())["username"].as_str().unwrap_or_default().to_owned(), Method::Jwt(token))
             }
             _ => return Err(chosen.invalid("be decs3o, bvs, legacy or jwt")),
         };
@@ -145,14 +143,8 @@ fn bare_token(text: &str) -> Option<Secret> {
     (is_plain && !token.is_empty()).then(|| Secret::new(token))
 }
 
-/// What a JWT says of itself, unverified; null for any other token.
-fn claims(token: &Secret) -> Json {
-    let payload = token.expose().split('.').nth(1).unwrap_or_default().trim_end_matches('=');
-    serde_json::from_slice(&URL_SAFE_NO_PAD.decode(payload).unwrap_or_default()).unwrap_or_default()
-}
-
 fn until_claimed_expiry(token: Secret) -> Grant<Secret> {
-    match claims(&token)["exp"].as_i64().and_then(|second| Timestamp::from_second(second).ok()) {
+    match jwt_claims(token.expose())["exp"].as_i64().and_then(|second| Timestamp::from_second(second).ok()) {
         Some(expiry) => Grant::until(token, expiry),
         None => Grant::open_ended(token),
     }
@@ -160,6 +152,8 @@ fn until_claimed_expiry(token: Secret) -> Grant<Secret> {
 
 #[cfg(test)]
 mod tests {
+    use base64::Engine;
+    use base64::engine::general_purpose::URL_SAFE_NO_PAD;
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
@@ -180,7 +174,7 @@ mod tests {
             let payload = URL_SAFE_NO_PAD.encode(serde_json::json!({"username": user}).to_string());
             let token = bare_token(&format!("{quote}head.{payload}.signature{quote}{space}")).unwrap();
             prop_assert_eq!(token.expose(), format!("head.{payload}.signature"));
-            prop_assert_eq!(&claims(&token)["username"], user.as_str());
+            prop_assert_eq!(&jwt_claims(token.expose())["username"], user.as_str());
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use flotilla_engine::documents::put;
 use flotilla_engine::{Client, Context, Error, Id, Json, Progress, Result, Value, json};
 use tokio::sync::OwnedMutexGuard;
 
@@ -181,11 +182,4 @@ impl<'a> Cluster<'a> {
 
 pub fn balancer_id(record: &Json) -> Option<i64> {
     record["lbId"].as_i64().filter(|id| *id > 0)
-}
-
-/// Sets a member of a reply, unless the reply is no object.
-pub fn put(reply: &mut Json, key: &str, value: impl Into<Json>) {
-    if let Some(members) = reply.as_object_mut() {
-        members.insert(key.to_owned(), value.into());
-    }
 }

@@ -1,18 +1,15 @@
 //! The groups in a cluster's record, and their nodes.
 
+use flotilla_engine::documents::{items, put};
 use flotilla_engine::{Json, Result, json};
 use futures_util::future::try_join_all;
 use tokio::sync::Semaphore;
 
 use crate::client::is_not_found;
-use crate::cluster::{Cluster, put};
+use crate::cluster::Cluster;
 
 /// Enough for most groups at once, without opening a connection for each node of a large one.
 const MOST_CONCURRENT_READS: usize = 16;
-
-pub fn items(list: &Json) -> &[Json] {
-    list.as_array().map(Vec::as_slice).unwrap_or_default()
-}
 
 pub fn masters(record: &Json) -> &Json {
     &record["k8sGroups"]["masters"]

@@ -1,5 +1,6 @@
 //! `nirmata_cluster_addons`, which despite its name is one add-on.
 
+use flotilla_engine::documents::items;
 use flotilla_engine::net::Method;
 use flotilla_engine::schema::{Declaration, Names, Replace, Text, optional, required};
 use flotilla_engine::{
@@ -11,8 +12,7 @@ use crate::application::applications_in;
 use crate::client::Nirmata;
 use crate::fixed::{self, spelled, unless_omitted, unless_unset};
 use crate::model::{
-    ADD_ON, APPLICATION, CATALOG, CLUSTER, Class, first, id_of, ids_of, items, labels, linked_id, name, not_empty,
-    text, with,
+    ADD_ON, APPLICATION, CATALOG, CLUSTER, Class, first, id_of, ids_of, labels, linked_id, name, not_empty, text, with,
 };
 
 /// The one object under a cluster that is the parent of all its add-ons.

@@ -2,12 +2,13 @@
 //!
 //! Reads leave notes beside the state, and the plan acts on them.
 
+use flotilla_engine::documents::items;
 use flotilla_engine::schema::{Attribute, Refuse, Replace};
 use flotilla_engine::{Context, Json, Object, Resource, Result, Review, Value, json};
 
 use crate::api::Api;
 use crate::client::Nirmata;
-use crate::model::{Class, as_uuid, items, text};
+use crate::model::{Class, as_uuid, text};
 
 /// The note with the arguments as state held them before Flotilla's first read.
 const FIRST_SEEN: &str = "first_seen";

@@ -1,5 +1,6 @@
 //! Nirmata's object model: classes, and the envelope that every object has.
 
+use flotilla_engine::documents::items;
 use flotilla_engine::schema::{Attribute, Check, Effect, Text, Update, map, matching, optional, required};
 use flotilla_engine::{Error, Id, Json, Result, json};
 
@@ -45,10 +46,6 @@ pub fn text<'a>(object: &'a Json, field: &str) -> &'a str {
     object[field].as_str().unwrap_or_default()
 }
 
-pub fn items(list: &Json) -> &[Json] {
-    list.as_array().map(Vec::as_slice).unwrap_or_default()
-}
-
 pub fn id_of(object: &Json) -> Result<Id> {
     Id::from_json(&object["id"]).ok_or_else(|| Error::garbled("Nirmata's reply holds an object without an id."))
 }
@@ -80,15 +77,7 @@ pub fn with(object: Json, addition: Json) -> Json {
 
 /// The usual form of an id, if the text is a UUID in any of the forms that the vendor's provider takes.
 pub fn as_uuid(reference: &str) -> Option<String> {
-    let lower = reference.to_ascii_lowercase();
-    let braced = lower.strip_prefix('{').and_then(|rest| rest.strip_suffix('}'));
-    let bare = braced.or(lower.strip_prefix("urn:uuid:")).unwrap_or(&lower);
-    let digits = bare.replace('-', "");
-    if digits.len() != 32 || !digits.bytes().all(|digit| digit.is_ascii_hexdigit()) {
-        return None;
-    }
-    let usual = [0..8, 8..12, 12..16, 16..20, 20..32].map(|group| &digits[group]).join("-");
-    (bare == usual || bare == digits).then_some(usual)
+    uuid::Uuid::try_parse(&reference.to_ascii_lowercase()).ok().map(|id| id.to_string())
 }
 
 pub fn name(effect: Effect, description: &'static str) -> Attribute {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use flotilla_engine::documents::items;
 use flotilla_engine::net::{Endpoint, Http, HttpOptions, Method, Repeat, Request, Response, RetryPolicy, SharedReads};
 use flotilla_engine::schema::*;
 use flotilla_engine::{
@@ -210,7 +211,7 @@ impl<'a> Call<'a> {
 
     fn refusal(&self, response: &Response, credentials: &Credentials) -> Error {
         let envelope = response.json().unwrap_or_default();
-        let errors = envelope["response"]["errors"].as_array().map_or(&[][..], Vec::as_slice);
+        let errors = items(&envelope["response"]["errors"]);
         let describe = |error: &Json| {
             let field = error["field"].as_str().map(|field| format!(" (field {field})")).unwrap_or_default();
             format!("{}{field}", error["message"].as_str().unwrap_or_default())

@@ -4,6 +4,7 @@ use serde_json::{Value as Json, json};
 
 use super::api::{self, ADDON, Answer, CLUSTER, error, merged, require, text};
 use super::tasks;
+use crate::documents::pick;
 use crate::exchange::{Reply, Request};
 use crate::world::World;
 
@@ -73,7 +74,7 @@ pub fn route(world: &mut World<'_>, request: &Request, cluster: &str, rest: &[&s
     let id_of = |name: &str| format!("{cluster}:{name}");
     match (request.method.as_str(), rest) {
         ("GET", ["addon_instances"]) => {
-            let addons = tasks::parts(world, ADDON, cluster).map(|addon| api::pick(addon, "name version state"));
+            let addons = tasks::parts(world, ADDON, cluster).map(|addon| pick(addon, "name version state"));
             Ok(Reply::json(200, &json!({"addons": addons.collect::<Json>()})))
         }
         ("GET", ["addon_instances", name]) => {

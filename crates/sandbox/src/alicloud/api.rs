@@ -51,10 +51,6 @@ pub fn text(json: &Json) -> &str {
     json.as_str().unwrap_or_default()
 }
 
-pub fn items(json: &Json) -> &[Json] {
-    json.as_array().map_or(&[], Vec::as_slice)
-}
-
 pub fn body(request: &Request) -> Answer<Json> {
     request.json().filter(Json::is_object).ok_or_else(|| invalid("The body must be a JSON object."))
 }
@@ -72,11 +68,6 @@ pub fn only_fields(body: &Json, known: &str) -> Answer<()> {
         Some(field) => Err(invalid(&format!("This call does not take {field}, or the sandbox does not simulate it."))),
         None => Ok(()),
     }
-}
-
-/// Those of the named fields that the object has.
-pub fn pick(object: &Json, fields: &str) -> Json {
-    fields.split_whitespace().filter_map(|field| Some((field, object.get(field)?.clone()))).collect()
 }
 
 pub fn merged(mut object: Json, changes: &Json) -> Json {

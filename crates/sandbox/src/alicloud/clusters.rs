@@ -2,8 +2,9 @@
 
 use serde_json::{Value as Json, json};
 
-use super::api::{self, Answer, CLUSTER, error, items, merged, pick, require, text};
+use super::api::{self, Answer, CLUSTER, error, merged, require, text};
 use super::{addons, compute, tasks};
+use crate::documents::{items, pick};
 use crate::exchange::{Reply, Request};
 use crate::world::World;
 

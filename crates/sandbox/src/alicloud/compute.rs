@@ -2,7 +2,8 @@
 
 use serde_json::{Value as Json, json};
 
-use super::api::{Answer, Parameters, SWARM, error, invalid, items, require, text};
+use super::api::{Answer, Parameters, SWARM, error, invalid, require, text};
+use crate::documents::items;
 use crate::world::World;
 
 pub const VPC: &str = "vpc-sandbox";

@@ -4,8 +4,9 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value as Json, json};
 
-use super::api::{self, Answer, CLUSTER, NODE_POOL, error, items, merged, pick, require, text};
+use super::api::{self, Answer, CLUSTER, NODE_POOL, error, merged, require, text};
 use super::{compute, nodes, tasks};
+use crate::documents::{items, pick};
 use crate::exchange::{Reply, Request};
 use crate::world::World;
 

@@ -2,8 +2,9 @@
 
 use serde_json::{Value as Json, json};
 
-use super::api::{self, Answer, CLUSTER, NODE_POOL, items, merged, require, text};
+use super::api::{self, Answer, CLUSTER, NODE_POOL, merged, require, text};
 use super::tasks;
+use crate::documents::items;
 use crate::exchange::{Reply, Request};
 use crate::world::World;
 

@@ -2,8 +2,9 @@
 
 use serde_json::{Value as Json, json};
 
-use super::api::{self, Answer, CLUSTER, SWARM, items, merged, require, text};
+use super::api::{self, Answer, CLUSTER, SWARM, merged, require, text};
 use super::{Alicloud, clusters, compute, tasks};
+use crate::documents::{items, pick};
 use crate::exchange::{Reply, Request};
 use crate::world::World;
 
@@ -48,7 +49,7 @@ pub fn create(world: &mut World<'_>, request: &Request) -> Answer {
         "external_loadbalancer_id": if order["need_slb"] == true { "lb-sandbox" } else { "" },
         "_releases_eip": order["release_eip_flag"],
     });
-    let cluster = grown(world, merged(cluster, &api::pick(&order, "name network_mode vpc_id vswitch_id")), &order)?;
+    let cluster = grown(world, merged(cluster, &pick(&order, "name network_mode vpc_id vswitch_id")), &order)?;
     tasks::begin(world, SWARM, &id, "initial", cluster);
     Ok(api::accepted(202, json!({"cluster_id": id}), "request_id"))
 }

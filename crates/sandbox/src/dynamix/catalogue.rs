@@ -3,7 +3,8 @@
 use serde_json::{Value as Json, json};
 
 use super::parameters::Parameters;
-use super::{Answer, items, views};
+use super::{Answer, views};
+use crate::documents::items;
 use crate::world::World;
 
 const DRIVER: &str = "KVM_X86";

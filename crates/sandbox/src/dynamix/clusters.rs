@@ -4,7 +4,8 @@ use serde_json::{Value as Json, json};
 
 use super::creation::KUBECONFIG;
 use super::parameters::Parameters;
-use super::{Answer, amend, auth, groups, items, not_found, ok, refusal, tasks};
+use super::{Answer, amend, auth, groups, not_found, ok, refusal, tasks};
+use crate::documents::items;
 use crate::world::World;
 
 pub const CLUSTER: &str = "cluster";

@@ -5,7 +5,8 @@ use serde_json::{Value as Json, json};
 use super::clusters::{self, STANDING};
 use super::parameters::Parameters;
 use super::tasks::{self, Job};
-use super::{Answer, amend, document, items, machines, not_found, ok, refusal, views};
+use super::{Answer, amend, document, machines, not_found, ok, refusal, views};
+use crate::documents::items;
 use crate::world::World;
 
 pub const GROUP: &str = "group";

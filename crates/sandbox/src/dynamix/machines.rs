@@ -4,7 +4,8 @@ use serde_json::{Value as Json, json};
 
 use super::clusters::{self, CLUSTER};
 use super::parameters::Parameters;
-use super::{Answer, amend, groups, items, not_found, ok, refusal, views};
+use super::{Answer, amend, groups, not_found, ok, refusal, views};
+use crate::documents::items;
 use crate::world::World;
 
 const IMAGE_GB: u64 = 10;

@@ -127,10 +127,6 @@ fn document(world: &World<'_>, text: &str) -> Answer {
     if world.has_variant("quoted-documents") { ok(text) } else { Ok(Reply::text(200, "text/plain", text)) }
 }
 
-fn items(list: &Json) -> &[Json] {
-    list.as_array().map(Vec::as_slice).unwrap_or_default()
-}
-
 /// Sets the members of `changes`. A user can store anything through the control API, so nothing is assumed.
 fn amend(object: &mut Json, changes: Json) {
     json_patch::merge(object, &changes);

@@ -6,20 +6,17 @@ use super::clusters::{self, CLUSTER};
 use super::creation::KUBECONFIG;
 use super::parameters::Parameters;
 use super::{Answer, OLD_RELEASE, amend, auth, document, groups, ok, refusal};
+use crate::documents::{items, pick};
 use crate::world::World;
 
 const COMMON: &str = "id name accountId accountName rgId rgName bserviceId ciId lbId networkPlugin status techStatus \
     createdBy createdTime updatedBy updatedTime deletedBy deletedTime";
 const OF_GROUP: &str = "id guid name num cpu ram disk labels taints annotations detailedInfo";
 
-fn pick(object: &Json, fields: &str) -> Json {
-    fields.split_whitespace().filter_map(|field| Some((field, object.get(field)?.clone()))).collect()
-}
-
 /// A group, whose nodes run when the cluster does.
 pub fn group(cluster: &Json, group: &Json) -> Json {
     let mut shown = pick(group, OF_GROUP);
-    let mut nodes = super::items(&group["detailedInfo"]).to_vec();
+    let mut nodes = items(&group["detailedInfo"]).to_vec();
     for node in nodes.iter_mut().filter(|node| node["techStatus"].is_null()) {
         amend(node, json!({"status": cluster["status"], "techStatus": cluster["techStatus"]}));
     }

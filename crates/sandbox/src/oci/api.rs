@@ -33,10 +33,6 @@ pub fn text<'a>(object: &'a Json, field: &str) -> &'a str {
     object[field].as_str().unwrap_or_default()
 }
 
-pub fn items(list: &Json) -> &[Json] {
-    list.as_array().map_or(&[], Vec::as_slice)
-}
-
 pub fn missing() -> Reply {
     error(404, "NotAuthorizedOrNotFound", "Authorization failed or requested resource not found.")
 }

@@ -5,8 +5,9 @@ use base64::engine::general_purpose::{STANDARD, URL_SAFE};
 use serde_json::{Value as Json, json};
 
 use super::api::Field::{Count, OneOf};
-use super::api::{self, CLUSTER, Fields, NODE_POOL, items, text};
+use super::api::{self, CLUSTER, Fields, NODE_POOL, text};
 use super::auth::{Account, REGION};
+use crate::documents::items;
 use crate::exchange::{Reply, Request};
 use crate::world::World;
 

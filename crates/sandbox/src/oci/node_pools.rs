@@ -6,12 +6,13 @@ use serde_json::{Value as Json, json};
 use super::api::Field::{Count, Decimal, Flag, ListOf, MapOf, Object, Ocid, OneOf, Text};
 use super::api::{
     self, CLUSTER, DEFINED_TAGS, FREEFORM_TAGS, Fields, NODE_POOL, OCIDS, PAIRS, SECURITY_ATTRIBUTES, ensure, error,
-    invalid, items, text,
+    invalid, text,
 };
 use super::catalogue::{self, AVAILABILITY_DOMAINS};
 use super::clusters::CNI_TYPE;
 use super::work_requests::{self, Action, Job};
 use super::{images, nodes};
+use crate::documents::items;
 use crate::exchange::{Reply, Request};
 use crate::world::{Mishap, World};
 

@@ -2,7 +2,8 @@
 
 use serde_json::{Value as Json, json};
 
-use super::api::{self, items, text};
+use super::api::{self, text};
+use crate::documents::items;
 use crate::world::World;
 
 /// Deletes and launches nodes until the pool is as it says. Nodes that this deletes stay listed until the next time.

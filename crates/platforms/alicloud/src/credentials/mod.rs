@@ -6,9 +6,9 @@ mod temporary;
 use std::sync::Arc;
 
 use flotilla_engine::net::{Http, Repeat, RetryPolicy, Url};
-use flotilla_engine::{Cause, Context, Error, Grant, Login, Result, Secret, Setting, Settings};
+use flotilla_engine::{Cause, Context, Error, Grant, Login, Result, Secret, Setting, Settings, Token};
 pub use profile::Profile;
-use temporary::{IdentityToken, Role};
+use temporary::Role;
 
 use crate::endpoints::{Endpoints, Service};
 use crate::signing::Keys;
@@ -22,7 +22,7 @@ enum Source {
     Keys(Keys),
     Uri(Url),
     Instance { role: String, http: Box<Http> },
-    Oidc { role: Box<Role>, provider: Setting, token: IdentityToken },
+    Oidc { role: Box<Role>, provider: Setting, token: Token },
 }
 
 pub struct Credentials {
@@ -192,8 +192,8 @@ fn role_of_block(settings: &Settings<'_>) -> Result<Option<Role>> {
 fn oidc(settings: &Settings<'_>) -> Result<Source> {
     let path = |name: &str| format!("assume_role_with_oidc.{name}");
     let token = match (settings.get(&path("oidc_token")), settings.get(&path("oidc_token_file"))) {
-        (Some(token), _) => IdentityToken::Given(Secret::new(token.value.trim())),
-        (None, Some(file)) => IdentityToken::InFile(settings.environment.path(&file.value)),
+        (Some(token), _) => Token::Given(Secret::new(token.value.trim())),
+        (None, Some(file)) => Token::File(settings.environment.path(&file.value)),
         (None, None) => return Err(missing(&path("oidc_token or oidc_token_file"))),
     };
     let provider = settings.get(&path("oidc_provider_arn")).ok_or_else(|| missing(&path("oidc_provider_arn")))?;

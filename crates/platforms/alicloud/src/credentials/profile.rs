@@ -1,8 +1,7 @@
 //! Profiles of the `aliyun` CLI.
 
+use flotilla_engine::documents::{items, text};
 use flotilla_engine::{Error, Json, Result, Setting, Settings, read_text};
-
-use crate::documents::{items, text};
 
 /// The profile that the settings name. Without a name it is blank.
 #[derive(Clone, Default)]

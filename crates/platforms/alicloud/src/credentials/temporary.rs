@@ -1,12 +1,11 @@
 //! The services that hand out temporary keys.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
+use flotilla_engine::documents::text;
 use flotilla_engine::net::{Http, HttpOptions, Method, Request, Response, Url};
-use flotilla_engine::{Cause, Environment, Grant, Json, Result, Secret, Setting, read_text};
+use flotilla_engine::{Cause, Environment, Grant, Json, Result, Secret, Setting, Token};
 
-use crate::documents::text;
 use crate::endpoints::Service;
 use crate::signing::Keys;
 use crate::transport::{Message, Transport, accepted};
@@ -20,12 +19,6 @@ pub struct Role {
     pub seconds: Option<u32>,
     pub policy: Option<Setting>,
     pub external_id: Option<Setting>,
-}
-
-pub enum IdentityToken {
-    Given(Secret),
-    /// Its issuer replaces the token from time to time.
-    InFile(PathBuf),
 }
 
 impl Role {
@@ -50,12 +43,9 @@ impl Role {
         &self,
         transport: &Transport,
         provider: &Setting,
-        token: &IdentityToken,
+        token: &Token,
     ) -> Result<Grant<Keys>> {
-        let token = match token {
-            IdentityToken::Given(token) => token.clone(),
-            IdentityToken::InFile(path) => Secret::new(read_text(path)?.trim()),
-        };
+        let token = token.read()?;
         let mut message = self.message("AssumeRoleWithOIDC");
         message.query.push(("OIDCProviderArn", provider.value.clone()));
         message.body =

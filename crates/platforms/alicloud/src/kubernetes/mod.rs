@@ -6,6 +6,7 @@ mod removed;
 mod updating;
 
 use declaration::BASIC_SPEC;
+use flotilla_engine::documents::{items, put};
 use flotilla_engine::net::Method;
 use flotilla_engine::schema::{Declaration, Names, ReplaceOnceSet};
 use flotilla_engine::{
@@ -13,7 +14,7 @@ use flotilla_engine::{
 };
 
 use crate::client::Alicloud;
-use crate::documents::{ids, items, prune, put, take};
+use crate::documents::{ids, prune, take};
 use crate::handle::{Handle, Place};
 use crate::{naming, network, task};
 

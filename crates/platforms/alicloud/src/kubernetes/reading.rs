@@ -1,12 +1,13 @@
 //! One document for a cluster, from the six calls that know its parts.
 
+use flotilla_engine::documents::{items, put, text};
 use flotilla_engine::net::{Method, Url};
 use flotilla_engine::{ClusterAccess, Error, Json, Result, Value, json, write_private};
 
 use super::CLUSTER_TYPE;
 use crate::client::tolerated;
 use crate::cluster_credential::{access, certificate_authority, kubeconfig_call};
-use crate::documents::{embedded, items, put, text};
+use crate::documents::embedded;
 use crate::handle::{Handle, has_failed, state};
 use crate::network;
 

@@ -1,12 +1,13 @@
 //! The calls that change a cluster, in the vendor's order. Each can be made again after a dead run.
 
+use flotilla_engine::documents::put;
 use flotilla_engine::net::Method;
 use flotilla_engine::schema::ReplaceOnceSet;
 use flotilla_engine::{Cause, Change, Json, Result, Value, json};
 
 use super::declaration::{BASIC_SPEC, comma_separated};
 use crate::client::Call;
-use crate::documents::{is_empty, prune, put, take};
+use crate::documents::{is_empty, prune, take};
 use crate::handle::Handle;
 use crate::task;
 

@@ -5,6 +5,7 @@ mod node_config;
 mod nodes;
 mod updating;
 
+use flotilla_engine::documents::{items, put, text};
 use flotilla_engine::net::Method;
 use flotilla_engine::schema::{Declaration, Names};
 use flotilla_engine::{
@@ -13,7 +14,7 @@ use flotilla_engine::{
 use node_config::CONTAINERD;
 
 use crate::client::Alicloud;
-use crate::documents::{ids, items, prune, put, take, text};
+use crate::documents::{ids, prune, take};
 use crate::endpoints::Service;
 use crate::handle::{Handle, Place, split_id};
 use crate::task;

@@ -1,11 +1,12 @@
 //! Adding particular nodes to a pool, and taking them out.
 
+use flotilla_engine::documents::text;
 use flotilla_engine::net::Method;
 use flotilla_engine::{Change, Client, Json, Result, Secret, Value, json};
 
 use super::password;
 use crate::client::Call;
-use crate::documents::{prune, text};
+use crate::documents::prune;
 use crate::handle::Handle;
 
 /// The most nodes that one `ScaleClusterNodePool` adds.

@@ -1,11 +1,12 @@
 //! The calls that change a pool, in the vendor's order. Each can be made again after a dead run.
 
+use flotilla_engine::documents::put;
 use flotilla_engine::net::Method;
 use flotilla_engine::{Change, Json, Result, Secret, Value, json};
 
 use super::node_config::{CONTAINERD, KUBELET};
 use super::{is_blank, nodes, password};
-use crate::documents::{is_empty, prune, put, take};
+use crate::documents::{is_empty, prune, take};
 use crate::handle::{Handle, is_busy};
 
 /// Arguments that count only while another has a certain value. They were not sent before, so they go with its change.

@@ -12,6 +12,10 @@ fn has_no_nodes(cluster: &Value) -> bool {
     cluster["node_number"].as_i64() == Some(0)
 }
 
+fn is_cidr(block: &Value) -> bool {
+    block.as_str().is_some_and(|block| block.parse::<ipnet::IpNet>().is_ok())
+}
+
 pub fn attributes() -> Vec<Attribute> {
     let alphabet = matching(
         r"^[a-zA-Z0-9\x{4E00}-\x{9FA5}][a-zA-Z0-9\x{4E00}-\x{9FA5}-]*$",
@@ -34,7 +38,7 @@ pub fn attributes() -> Vec<Attribute> {
             .wire("size"),
         setting("size", Integer, "It has no effect.").deprecated("It has no effect. Set node_number instead."),
         required("cidr_block", Text, Replace, "The containers' network, which must not overlap the vSwitch's.")
-            .check(cidr())
+            .check(rule("be a CIDR block such as 10.0.0.0/16", is_cidr))
             .sent_to("subnet_cidr")
             .never_read(),
         // State lacks it after the import of a cluster that has no nodes to ask.

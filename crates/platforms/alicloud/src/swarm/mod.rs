@@ -4,6 +4,7 @@ mod declaration;
 mod nodes;
 mod preflight;
 
+use flotilla_engine::documents::{put, text};
 use flotilla_engine::net::Method;
 use flotilla_engine::schema::{Declaration, Names};
 use flotilla_engine::{
@@ -11,7 +12,7 @@ use flotilla_engine::{
 };
 
 use crate::client::Alicloud;
-use crate::documents::{ids, prune, put, text};
+use crate::documents::{ids, prune};
 use crate::handle::{Handle, Place};
 use crate::naming;
 use crate::signing::Scheme;

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
+use flotilla_engine::documents::{items, put, text};
 use flotilla_engine::net::{Endpoint, Http, HttpOptions, Method, Repeat, Request, Trust, all_pages};
 use flotilla_engine::{Error, Json, Result, Secret, Setting, Value, json};
 
 use crate::client::{brief_policy, tolerated};
-use crate::documents::{items, put, text};
 use crate::endpoints::Service;
 use crate::handle::{Handle, has_failed, state};
 use crate::transport::accepted;

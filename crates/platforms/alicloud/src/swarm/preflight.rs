@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use flotilla_engine::documents::{items, text};
 use flotilla_engine::{Context, Error, Json, Result, Value};
 use ipnet::IpNet;
 
 use crate::client::Alicloud;
-use crate::documents::{items, text};
 use crate::endpoints::Service;
 use crate::network;
 

@@ -6,6 +6,7 @@ mod plan;
 mod power;
 mod scaffold;
 
+use flotilla_engine::documents::put;
 use flotilla_engine::schema::Declaration;
 use flotilla_engine::{
     Change, Context, Error, Id, Json, Object, Resource, Result, Review, Started, Value, async_trait, json,
@@ -13,7 +14,7 @@ use flotilla_engine::{
 
 use self::power::Power;
 use crate::client::{Answer, Dynamix, LISTING_LAG};
-use crate::cluster::{self, Cluster, put};
+use crate::cluster::{self, Cluster};
 use crate::form::Form;
 use crate::status::{self, Status};
 use crate::{nodes, results, task};

@@ -1,11 +1,12 @@
 //! `dynamix_k8s` and `dynamix_k8s_computes`.
 
+use flotilla_engine::documents::put;
 use flotilla_engine::schema::*;
 use flotilla_engine::{Context, Json, Lookup, Query, Result, Value, async_trait, json};
 
 use super::{cluster_argument, data_source, worker_groups};
 use crate::client::Dynamix;
-use crate::cluster::{Cluster, put};
+use crate::cluster::Cluster;
 use crate::{nodes, results};
 
 pub struct OneCluster;

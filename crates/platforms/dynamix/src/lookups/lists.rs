@@ -1,12 +1,13 @@
 //! `dynamix_k8s_list` and `dynamix_k8ci_list`.
 
+use flotilla_engine::documents::items;
 use flotilla_engine::schema::*;
 use flotilla_engine::{Context, Json, Lookup, Query, Result, Value, async_trait, json};
 
 use super::{data_source, worker_groups};
 use crate::client::Dynamix;
 use crate::form::{Form, spell};
-use crate::{nodes, results};
+use crate::results;
 
 /// An argument that narrows a list, with its name on the wire.
 type Filter = (&'static str, Shape, &'static str, &'static str);
@@ -93,7 +94,7 @@ impl Lookup<Dynamix> for ClusterList {
             computed("guid", Integer, "The cluster's global id."),
             computed("milestones", Integer, "The platform's marker of the cluster's history."),
             computed("acl", list(Text), "The rights on the cluster, each as text.")
-                .decoded(|entries| Some(nodes::items(entries).iter().map(spell).collect::<Json>())),
+                .decoded(|entries| Some(items(entries).iter().map(spell).collect::<Json>())),
             computed("config", Text, "The cluster's configuration, as text. It may hold credentials.")
                 .sensitive()
                 .decoded(|config| Some(spell(config).into())),

@@ -7,6 +7,7 @@ mod scaling;
 use std::sync::Arc;
 use std::time::Instant;
 
+use flotilla_engine::documents::{items, put};
 use flotilla_engine::schema::{Declaration, Names};
 use flotilla_engine::{
     Cause, Change, Context, Error, Id, Json, Object, OperationId, Resource, Result, Review, Started, Value,
@@ -17,7 +18,7 @@ use self::declaration::MARKS;
 pub use self::group::Followed;
 use self::group::Group;
 use crate::client::{Answer, Dynamix, LISTING_LAG};
-use crate::cluster::{self, Cluster, parse_id, put};
+use crate::cluster::{self, Cluster, parse_id};
 use crate::form::Form;
 use crate::status::Status;
 use crate::{nodes, results, task};
@@ -155,7 +156,7 @@ impl Resource<Dynamix> for WorkerGroup {
     async fn list(&self, dynamix: &Dynamix, context: &Context, scope: Option<&str>) -> Result<Vec<Id>> {
         let mut ids = Vec::new();
         for item in cluster::items_in_scope(dynamix, context, scope).await? {
-            let groups = nodes::items(&item["workersGroups"]).iter();
+            let groups = items(&item["workersGroups"]).iter();
             ids.extend(groups.map(|group| Id::new(format!("{}#{}", group["id"], item["id"]))));
         }
         Ok(ids)
@@ -201,7 +202,7 @@ async fn cluster_of<'a>(dynamix: &'a Dynamix, context: &'a Context, group: &Obje
         (None, Some((_, id))) => Some(parse_id(id, "cluster")?),
         (None, None) => {
             let wanted = group_id(group)?;
-            let has_it = |item: &&Json| nodes::items(&item["workersGroups"]).iter().any(|group| group["id"] == wanted);
+            let has_it = |item: &&Json| items(&item["workersGroups"]).iter().any(|group| group["id"] == wanted);
             cluster::live_items(dynamix, context, &json!({}))
                 .await?
                 .iter()

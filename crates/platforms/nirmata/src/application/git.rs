@@ -1,5 +1,6 @@
 //! `nirmata_git_application`.
 
+use flotilla_engine::documents::items;
 use flotilla_engine::schema::{Bool, Declaration, Replace, Text, Update, list, optional, required};
 use flotilla_engine::{Change, Error, Json, Object, Progress, Result, Review, Started, Value, async_trait, json};
 use futures_util::future::OptionFuture;
@@ -7,7 +8,7 @@ use futures_util::future::OptionFuture;
 use super::{Source, Upstream, catalog_argument, catalog_for, publish, release_results, with_release};
 use crate::api::Api;
 use crate::fixed::{self, spelled, unless_omitted};
-use crate::model::{APPLICATION, GIT_CREDENTIAL, GIT_UPSTREAM, first, id_of, items, linked_id, not_empty, text, with};
+use crate::model::{APPLICATION, GIT_CREDENTIAL, GIT_UPSTREAM, first, id_of, linked_id, not_empty, text, with};
 use crate::transaction::{Part, Transaction};
 
 const PATH: &str = "kustomization_file_path";

@@ -1,12 +1,13 @@
 //! `nirmata_catalog_application`.
 
+use flotilla_engine::documents::items;
 use flotilla_engine::net::{Method, Repeat};
 use flotilla_engine::schema::{Declaration, Replace, Text, required};
 use flotilla_engine::{Change, Id, Json, Object, Result, Started, async_trait};
 
 use super::{Source, Upstream, catalog_argument, catalog_for, release_results, with_release};
 use crate::api::Api;
-use crate::model::{APPLICATION, CATALOG, items, not_empty};
+use crate::model::{APPLICATION, CATALOG, not_empty};
 
 pub struct Yaml;
 

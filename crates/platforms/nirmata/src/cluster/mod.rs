@@ -6,6 +6,7 @@ mod manifest;
 mod node_pools;
 mod registered;
 
+use flotilla_engine::documents::items;
 use flotilla_engine::schema::{Attribute, Effect, Refuse, Text, one_of, optional, required, setting};
 use flotilla_engine::{Change, Error, Id, Json, Object, Result, Value, json};
 pub use managed::ManagedCluster;
@@ -13,7 +14,7 @@ pub use registered::RegisteredCluster;
 
 use crate::api::{Api, Reference, has_ended};
 use crate::fixed::{self, spelled, unless_omitted};
-use crate::model::{CLUSTER, CLUSTER_TYPE, first, ids_of, items, labels, name, not_empty, text, under, with};
+use crate::model::{CLUSTER, CLUSTER_TYPE, first, ids_of, labels, name, not_empty, text, under, with};
 use crate::transaction::Transaction;
 
 const SET_AT_CREATION: Effect = Refuse("Nirmata takes it only when the cluster is created.");

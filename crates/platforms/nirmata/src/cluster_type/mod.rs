@@ -3,6 +3,7 @@
 mod declaration;
 mod spec;
 
+use flotilla_engine::documents::items;
 use flotilla_engine::net::Method;
 use flotilla_engine::schema::{Declaration, Names};
 use flotilla_engine::{
@@ -12,7 +13,7 @@ use spec::{CREDENTIALS_ID, CREDENTIALS_NAME, Spec, Wanted};
 
 use crate::client::Nirmata;
 use crate::fixed;
-use crate::model::{CLUSTER_TYPE, Class, ids_of, items};
+use crate::model::{CLUSTER_TYPE, Class, ids_of};
 
 pub struct RegisteredType;
 

@@ -1,10 +1,11 @@
 //! A cluster type's spec, which is a tree of small objects: as it is, as it is wanted, and the way between.
 
+use flotilla_engine::documents::items;
 use flotilla_engine::{Change, Id, Json, Object, Result, json};
 
 use crate::api::Api;
 use crate::fixed::{self, spelled};
-use crate::model::{CLUSTER_TYPE, VAULT_CREDENTIALS, first, items, linked_id, under, with};
+use crate::model::{CLUSTER_TYPE, VAULT_CREDENTIALS, first, linked_id, under, with};
 use crate::transaction::{Part, Transaction};
 
 pub const CREDENTIALS_NAME: &str = "vault_auth.credentials_name";

@@ -3,11 +3,11 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use flotilla_engine::net::{Endpoint, Http};
-use flotilla_engine::{Error, Result, Secret, Settings, async_trait};
+use flotilla_engine::{Error, Result, Secret, Settings, Token, async_trait};
 
 use super::instance::Instance;
 use super::principal::{Issuer, open_session};
-use super::{PrivateKey, Token, exchange};
+use super::{PrivateKey, exchange};
 use crate::settings::http_options;
 
 const FOR_RESOURCE: &str = "urn:oci:token-type:oci-rpst";

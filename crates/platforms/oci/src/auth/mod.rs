@@ -14,12 +14,11 @@ mod tests;
 mod user;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use config_file::ConfigFile;
 use flotilla_engine::net::Request;
-use flotilla_engine::{Context, Error, Result, Secret, Setting, Settings, read_text};
+use flotilla_engine::{Context, Error, Result, Setting, Settings, Token};
 use principal::Principal;
 use private_key::PrivateKey;
 pub use signing::Signer;
@@ -55,24 +54,6 @@ pub struct Credentials {
 enum Identity {
     User(Box<User>),
     Principal(Box<Principal>),
-}
-
-enum Token {
-    Given(Secret),
-    /// Read each time that it is needed, since whoever wrote the file renews it in place.
-    File(PathBuf),
-}
-
-impl Token {
-    fn read(&self) -> Result<Secret> {
-        match self {
-            Self::Given(token) => Ok(token.clone()),
-            Self::File(path) => match read_text(path)?.trim() {
-                "" => Err(Error::new(format!("The file {} is empty.", path.display()))),
-                token => Ok(Secret::new(token)),
-            },
-        }
-    }
 }
 
 impl Credentials {

@@ -3,10 +3,10 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use flotilla_engine::net::{Endpoint, Http, HttpOptions, Trust};
-use flotilla_engine::{Result, Secret, Setting, Settings, async_trait, json, read_text};
+use flotilla_engine::{Result, Secret, Setting, Settings, Token, async_trait, json, read_text};
 
 use super::principal::Issuer;
-use super::{PrivateKey, Token, exchange};
+use super::{PrivateKey, exchange};
 
 const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
 const PORT: u16 = 12250;

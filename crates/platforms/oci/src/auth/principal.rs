@@ -3,9 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use base64::Engine;
-use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use flotilla_engine::{Error, Grant, Json, Login, Result, Secret, Setting, async_trait};
+use flotilla_engine::{Error, Grant, Login, Result, Secret, Setting, async_trait, jwt_claims};
 use jiff::Timestamp;
 
 use super::{PrivateKey, Signer};
@@ -71,14 +69,15 @@ pub async fn open_session(issuer: &dyn Issuer) -> Result<(Signer, Timestamp)> {
 
 /// The expiry and the tenancy. The signature is the service's to check.
 fn claims(token: &str) -> Option<(Timestamp, Option<String>)> {
-    let payload = URL_SAFE_NO_PAD.decode(token.split('.').nth(1)?.trim_end_matches('=')).ok()?;
-    let claims: Json = serde_json::from_slice(&payload).ok()?;
+    let claims = jwt_claims(token);
     let tenancy = ["res_tenant", "tenant"].iter().find_map(|name| claims[name].as_str());
     Some((Timestamp::from_second(claims["exp"].as_f64()? as i64).ok()?, tenancy.map(str::to_owned)))
 }
 
 #[cfg(test)]
 mod tests {
+    use base64::Engine;
+    use base64::engine::general_purpose::URL_SAFE_NO_PAD;
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use flotilla_engine::{Cause, Error, Result, Secret, Setting, Settings, async_trait};
+use flotilla_engine::{Cause, Error, Result, Secret, Setting, Settings, Token, async_trait};
 
+use super::PrivateKey;
 use super::exchange::required_variable;
 use super::principal::Issuer;
-use super::{PrivateKey, Token};
 
 const SETTER: &str = "a function, a build job or the like";
 

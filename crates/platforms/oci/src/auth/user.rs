@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use flotilla_engine::{Context, Error, Result, Setting, Settings, read_text};
+use flotilla_engine::{Context, Error, Result, Setting, Settings, Token, read_text};
 
+use super::Signer;
 use super::config_file::ConfigFile;
 use super::private_key::PrivateKey;
-use super::{Signer, Token};
 
 pub struct User {
     key: Arc<PrivateKey>,

@@ -1,5 +1,6 @@
 //! Starting rolls one at a time in each cluster, and losing none.
 
+use flotilla_engine::documents::items;
 use flotilla_engine::net::Method;
 use flotilla_engine::{Cause, Change, Client, Context, Error, Id, Json, Object, Progress, Result, Value, json};
 
@@ -169,7 +170,7 @@ fn is_running(roll: &Json) -> bool {
 /// Such as `roll scr-1: FAILED, 1 of 2 nodes replaced (aks-a: NOT_REPLACED_DUE_TO_PDB)`.
 fn describe(roll: &Json) -> String {
     let text = |json: &Json| json.as_str().unwrap_or("unknown").to_owned();
-    let nodes = roll["progress"]["detailedStatus"]["rollNodes"].as_array().map_or(&[][..], Vec::as_slice);
+    let nodes = items(&roll["progress"]["detailedStatus"]["rollNodes"]);
     let replaced = nodes.iter().filter(|node| node["status"] == "REPLACED").count();
     let is_stuck =
         |node: &&Json| matches!(node["status"].as_str(), Some("COULD_NOT_BE_REPLACED" | "NOT_REPLACED_DUE_TO_PDB"));

@@ -1,5 +1,6 @@
 //! Keeping what came from the AKS cluster, which the configuration need not mention and partly cannot.
 
+use flotilla_engine::documents::items;
 use flotilla_engine::{Json, Object, Secret};
 
 use super::{custom_data, extensions};
@@ -8,7 +9,7 @@ pub const EXTENSIONS: &str = "/virtualNodeGroupTemplate/launchSpecification/exte
 const INTERFACES: &str = "/virtualNodeGroupTemplate/launchSpecification/network/networkInterfaces";
 
 pub fn list<'a>(cluster: &'a Json, pointer: &str) -> &'a [Json] {
-    cluster.pointer(pointer).and_then(Json::as_array).map_or(&[], Vec::as_slice)
+    cluster.pointer(pointer).map_or(&[], items)
 }
 
 /// Whether a request replaces a list whose items hold more than the arguments say.
