@@ -42,7 +42,7 @@ impl<C: Client> Instance<C> {
     async fn as_imported(&self, type_name: &str, id: Id) -> Result<Option<Listed>, Diagnostic> {
         let lifecycle = self.lifecycle(type_name)?;
         let state = lifecycle.peek(id.as_str()).await?;
-        let name = state[lifecycle.declaration.label].text().unwrap_or(id.as_str()).to_owned();
+        let name = lifecycle.declaration.label_in(&state).unwrap_or(id.as_str()).to_owned();
         Ok((!state.is_null()).then(|| Listed { import_id: id.to_string(), name, state }))
     }
 }

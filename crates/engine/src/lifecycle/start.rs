@@ -199,7 +199,7 @@ impl<C: Client> Lifecycle<'_, C> {
     }
 
     async fn lock_name(&self, client: &C, context: &Context, new: &Change<'_>) -> OwnedMutexGuard<()> {
-        let name = new.wanted[self.declaration.label].to_json();
+        let name = self.declaration.label_in(&new.wanted).unwrap_or_default();
         let scope = self.declaration.name_scope.map(|scope| new.wanted[scope].to_json()).unwrap_or_default();
         context.exclusive(format!("{} {} {scope} {name}", client.account(), self.declaration.name)).await
     }

@@ -25,7 +25,7 @@ pub struct Declaration {
     pub import_id: Option<&'static str>,
     pub names: Names,
     /// The argument that holds the name which messages show.
-    pub(crate) label: &'static str,
+    label: &'static str,
     pub(crate) has_create_token: bool,
     pub(crate) name_scope: Option<&'static str>,
     pub(crate) listing_lag: Duration,
@@ -133,7 +133,7 @@ impl Declaration {
         Self { import_id: None, ..self }
     }
 
-    /// For a type whose name is in an argument other than `name`.
+    /// For a type whose name is in an argument other than `name`, which still counts where that one is not set.
     pub fn labelled_by(self, label: &'static str) -> Self {
         Self { label, ..self }
     }
@@ -183,9 +183,14 @@ impl Declaration {
         parse_timeout(&values["timeouts"][phase.name()]).unwrap_or(Duration::from_mins(self.minutes[phase as usize]))
     }
 
+    /// What the user has called the object.
+    pub(crate) fn label_in<'a>(&self, values: &'a Value) -> Option<&'a str> {
+        values[self.label].text().or(values["name"].text())
+    }
+
     /// The object as messages name it, such as `node pool "workers"`.
     pub(crate) fn subject(&self, values: &Value) -> String {
-        match values[self.label].text().or(values["id"].text()) {
+        match self.label_in(values).or(values["id"].text()) {
             Some(label) => format!("{} {label:?}", self.noun),
             None => self.noun.to_owned(),
         }

@@ -121,6 +121,32 @@ fn a_delete_that_is_refused_for_work_under_way_waits_for_that() {
 }
 
 #[test]
+fn a_delete_is_sent_once_more_if_the_work_that_barred_it_has_ended_meanwhile() {
+    let project = project();
+    let busy = || {
+        Fault::new(reply(400, json!({"code": "InvalidState", "message": "It is scaling."}))).on("DELETE", "/nodepools")
+    };
+    let deletes = || project.sandbox().take_requests().iter().filter(|request| request.method == "DELETE").count();
+    apply(&project, &pool(""));
+    project.sandbox().inject(busy());
+    project.configure(&cluster("")).apply();
+    assert_eq!(deletes(), 2);
+
+    apply(&project, &pool(""));
+    project.sandbox().inject(busy().always());
+    project.configure(&cluster("")).try_apply().failed().says("It is scaling.");
+    assert_eq!(deletes(), 2);
+}
+
+#[test]
+fn messages_call_a_pool_by_its_older_name_too() {
+    let project = project();
+    project.sandbox().inject(Fault::new(Effect::Status(400)).on("POST", "/nodepools"));
+    let older = pool("").replace("node_pool_name", "name");
+    project.configure(&older).try_apply().failed().says(r#"Could not create node pool "workers""#);
+}
+
+#[test]
 fn every_edit_is_sent_and_an_upgrade_only_when_its_policy_changes() {
     let project = project();
     apply(

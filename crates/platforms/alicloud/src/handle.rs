@@ -186,8 +186,8 @@ impl<'a> Handle<'a> {
         self.change(call, |_| false).await
     }
 
-    /// Sends the deleting call, and waits until the object is gone. A refusal is final unless the object's state
-    /// explains it.
+    /// Sends the deleting call, and waits until the object is gone. A refused call is sent once more when the object
+    /// is at rest, since work under way may have been the reason.
     pub async fn delete(&self, call: Call<'_>) -> Result<()> {
         let call = call.harmful();
         let reply = match self.ask_to_delete(&call).await {
@@ -198,6 +198,8 @@ impl<'a> Handle<'a> {
                     self.idle().await?;
                     self.ask_to_delete(&call).await?
                 }
+                // The work may have ended between the refusal and this look. That would not lend the caller a right.
+                Ok(Some(_)) if !matches!(refusal.status(), Some(401 | 403)) => self.ask_to_delete(&call).await?,
                 _ => return Err(refusal),
             },
             reply => reply?,
