@@ -35,9 +35,7 @@ impl Intents {
     /// The earlier rolls that were recorded with the object's intent, if it has one.
     pub fn find(&self, object: &Id) -> Option<Vec<Id>> {
         let intent: Json = serde_json::from_slice(&fs::read(self.path(object)).ok()?).ok()?;
-        // The first files stated no format.
-        let is_readable = intent.get("format").is_none_or(|format| format == FORMAT);
-        intent["earlier"].as_array().filter(|_| is_readable)?.iter().map(Id::from_json).collect()
+        intent["earlier"].as_array().filter(|_| intent["format"] == FORMAT)?.iter().map(Id::from_json).collect()
     }
 
     pub fn discard(&self, object: &Id) {
@@ -57,9 +55,7 @@ mod tests {
         intents.record(&cluster, &[Id::new("scr-1")]).unwrap();
         assert_eq!(fs::read_to_string(intents.path(&cluster)).unwrap(), r#"{"earlier":["scr-1"],"format":1}"#);
         assert_eq!(intents.find(&cluster), Some(vec![Id::new("scr-1")]));
-        for (file, found) in [(r#"{"earlier":[]}"#, Some(Vec::new())), (r#"{"earlier":[],"format":2}"#, None)] {
-            fs::write(intents.path(&cluster), file).unwrap();
-            assert_eq!(intents.find(&cluster), found);
-        }
+        fs::write(intents.path(&cluster), r#"{"earlier":[],"format":2}"#).unwrap();
+        assert_eq!(intents.find(&cluster), None);
     }
 }
