@@ -68,6 +68,22 @@ fn a_refresh_reads_each_object_once_and_a_targeted_one_reads_no_others() {
 }
 
 #[test]
+fn only_its_user_can_reach_a_providers_socket() {
+    use std::os::unix::fs::PermissionsExt;
+    for way in [Way::Wrapped, Way::Installed] {
+        let project = Project::new(Cli::Tofu, way);
+        project.require("oracle/oci");
+        project.sandbox().inject(Fault::new(Effect::HoldRequest));
+        let _running = project.configure(&oke::cluster("")).start("plan");
+        project.await_faults();
+        let folders = std::fs::read_dir(&project.variables["TMPDIR"]).unwrap().map(|entry| entry.unwrap().path());
+        let folders = folders.filter(|folder| folder.join("socket").exists());
+        let modes: Vec<_> = folders.map(|folder| folder.metadata().unwrap().permissions().mode() & 0o777).collect();
+        assert!(!modes.is_empty() && modes.iter().all(|mode| *mode == 0o700), "{modes:?}");
+    }
+}
+
+#[test]
 fn a_large_remote_state_is_read_ahead_too() {
     for way in [Way::Wrapped, Way::Installed] {
         let project = Project::new(Cli::Tofu, way);

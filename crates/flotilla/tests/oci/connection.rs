@@ -126,6 +126,26 @@ fn a_redirect_is_not_followed() {
 }
 
 #[test]
+fn a_reply_without_end_or_nested_too_deep_is_refused() {
+    let mut project = with_cluster();
+    project.set("OCI_DISABLE_AUTO_RETRIES", "true");
+    let body = "[".repeat(128) + &"]".repeat(128);
+    project.sandbox().inject(Fault::new(Effect::Reply { status: 200, body, headers: Default::default() }));
+    assert_fails_harmlessly(&project, &["recursion limit exceeded"]);
+
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    aim_at(&mut project, &format!("http://{}", server.local_addr().unwrap()));
+    std::thread::spawn(move || {
+        for mut stream in server.incoming().flatten() {
+            BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).for_each(drop);
+            stream.write_all(b"HTTP/1.1 200 OK\r\n\r\n").unwrap();
+            while stream.write_all(&[b' '; 1 << 16]).is_ok() {}
+        }
+    });
+    assert_fails_harmlessly(&project, &["larger than the limit of 64 MiB"]);
+}
+
+#[test]
 fn requests_are_logged_under_tf_log() {
     let project = with_cluster();
     project.try_plan("").succeeded();
