@@ -24,8 +24,11 @@ conda_install() {
 }
 
 install_test_tools() {
-  conda_install test "The tests need micromamba, mamba or conda. Install one from https://conda-forge.org/download/" \
-    opentofu terraform terraform-provider-oci=8.3.0 kubernetes-client openssl python=3.11 pip
+  local advice="The tests need micromamba, mamba or conda. Install one from https://conda-forge.org/download/"
+  conda_install test "$advice" opentofu terraform terraform-provider-oci=8.3.0 kubernetes-client openssl python=3.11 pip
+  conda_install terraform-1.5 "$advice" terraform=1.5.7
+  conda_install terraform-1.13 "$advice" terraform=1.13.5
+  conda_install pipelines "$advice" terragrunt=1.0.6 make
   PATH=$PWD/.tools/test/bin:$PATH
 }
 

@@ -1,6 +1,7 @@
 //! The variables and files that a provider may consult.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
@@ -24,11 +25,15 @@ pub struct Environment {
 
 impl Environment {
     pub fn of_process(directory: PathBuf) -> Self {
-        let as_text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
-            name.into_string().ok().zip(value.into_string().ok())
-        };
-        let variables = std::env::vars_os().filter_map(as_text).collect();
-        Self { variables, home: std::env::home_dir(), directory, is_sandbox: false }
+        Self::of_command(directory, std::env::vars_os())
+    }
+
+    /// That of a command which this user runs with these variables.
+    pub fn of_command(directory: PathBuf, variables: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
+        let as_text = |(name, value): (OsString, OsString)| name.into_string().ok().zip(value.into_string().ok());
+        let environment = Self::new(directory, variables.into_iter().filter_map(as_text));
+        let home = environment.variable("HOME").map(PathBuf::from).or_else(std::env::home_dir);
+        Self { home, ..environment }
     }
 
     /// Exactly these variables, with `HOME` among them as the home directory.
@@ -54,10 +59,16 @@ impl Environment {
         &self.directory
     }
 
-    /// The CLI's own settings come from the process even under the sandbox, which hides only the platforms'.
-    pub(crate) fn data_directory(&self) -> PathBuf {
-        let chosen = std::env::var_os("TF_DATA_DIR").filter(|directory| !directory.is_empty());
-        self.directory.join(chosen.unwrap_or_else(|| ".terraform".into()))
+    /// The same directory under a sandbox with these variables. Of the others, only the CLI's own settings remain.
+    pub fn under_sandbox(&self, variables: impl IntoIterator<Item = (String, String)>) -> Self {
+        let kept = self.variables.iter().filter(|(name, _)| ["TF_DATA_DIR", "TF_WORKSPACE"].contains(&name.as_str()));
+        let kept = kept.map(|(name, value)| (name.clone(), value.clone()));
+        Self::new(self.directory.clone(), kept.chain(variables)).for_sandbox()
+    }
+
+    /// Where the CLI keeps what `init` has installed.
+    pub fn data_directory(&self) -> PathBuf {
+        self.directory.join(self.variable("TF_DATA_DIR").unwrap_or(".terraform"))
     }
 
     /// Where a run leaves what the next one needs if it is killed. It may not exist yet.

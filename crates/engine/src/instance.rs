@@ -15,6 +15,7 @@ use crate::lifecycle::{Lifecycle, Query, conclude, diagnose};
 use crate::provider::Served;
 use crate::read_ahead::ReadAhead;
 use crate::recovery::Run;
+use crate::release::Release;
 use crate::schema::{Declaration, Phase, block_schema};
 use crate::secret::withhold;
 use crate::values::upgrade::open_state;
@@ -29,24 +30,34 @@ pub(crate) struct Instance<C: Client> {
     pub client: Arc<OnceLock<C>>,
     pub stop: CancellationToken,
     pub read_ahead: Arc<ReadAhead>,
+    /// The layout in which the CLI sees this instance's values, if that is not their own.
+    pub release: Option<Arc<Release>>,
 }
 
 impl<C: Client> Clone for Instance<C> {
     fn clone(&self) -> Self {
-        let Self { provider, run, client, stop, read_ahead } = self;
+        let Self { provider, run, client, stop, read_ahead, release } = self;
         Self {
             provider: provider.clone(),
             run: run.clone(),
             client: client.clone(),
             stop: stop.clone(),
             read_ahead: read_ahead.clone(),
+            release: release.clone(),
         }
     }
 }
 
 impl<C: Client> Instance<C> {
     pub fn new(provider: Arc<Provider<C>>, run: Arc<Run>) -> Self {
-        Self { provider, run, client: Arc::default(), stop: CancellationToken::new(), read_ahead: Arc::default() }
+        Self {
+            provider,
+            run,
+            client: Arc::default(),
+            stop: CancellationToken::new(),
+            read_ahead: Arc::default(),
+            release: None,
+        }
     }
 
     pub fn lifecycle(&self, name: &str) -> Result<Lifecycle<'_, C>, Diagnostic> {
@@ -108,6 +119,7 @@ impl<C: Client> flotilla_plugin::Provider for Instance<C> {
             block: block_schema(&self.provider.list_arguments, "Finds existing objects.", false),
         };
         ProviderSchema {
+            identities: importable.clone().map(|(name, _)| *name).collect(),
             lists: importable.map(|(name, _)| (*name, list())).collect(),
             provider: Schema { version: 0, block: block_schema(&self.provider.settings, "", false) },
             resources: schemas(&self.provider.resources),
@@ -175,8 +187,8 @@ impl<C: Client> flotilla_plugin::Provider for Instance<C> {
         self.lifecycle(name).and_then(|lifecycle| lifecycle.import(id)).map_or_else(Reply::failed, Reply::from)
     }
 
-    fn import_id(&self, name: &str, state: &Value) -> Option<String> {
-        self.lifecycle(name).ok()?.import_id(state)
+    fn stores_identity(&self, _name: &str) -> bool {
+        false
     }
 
     async fn list(&self, name: &str, config: Value) -> Reply<Vec<Listed>> {

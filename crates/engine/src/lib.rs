@@ -21,6 +21,7 @@ mod progress;
 mod provider;
 mod read_ahead;
 pub mod recovery;
+pub mod release;
 pub mod schema;
 mod secret;
 mod settings;

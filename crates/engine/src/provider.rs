@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use flotilla_plugin::{Diagnostic, Kind, Service, Type};
+use flotilla_plugin::{Diagnostic, Kind, Provider as _, ProviderSchema, Service, Type};
 
 use crate::instance::Instance;
 use crate::lifecycle::conclude;
 use crate::recovery::Run;
+use crate::release::{Fitted, Release};
 use crate::schema::{Attribute, Declaration, Text, object_type, setting};
 use crate::values::upgrade::conform;
 use crate::{Account, Client, Context, Error, Json, Lookup, Resource, Result};
@@ -35,6 +36,12 @@ pub trait Catalog: Send + Sync {
 
     /// A new, unconfigured provider instance.
     fn instantiate(self: Arc<Self>, run: Arc<Run>) -> Arc<dyn Service>;
+
+    /// Like [`Catalog::instantiate`], with only the types of `release`, in its layout.
+    fn instantiate_beside(self: Arc<Self>, run: Arc<Run>, release: Arc<Release>) -> Arc<dyn Service>;
+
+    /// The schema that [`Catalog::instantiate_beside`] serves.
+    fn schema_beside(self: Arc<Self>, run: Arc<Run>, release: Arc<Release>) -> ProviderSchema;
 }
 
 pub struct Provider<C: Client> {
@@ -115,5 +122,13 @@ impl<C: Client> Catalog for Provider<C> {
 
     fn instantiate(self: Arc<Self>, run: Arc<Run>) -> Arc<dyn Service> {
         flotilla_plugin::serve(Instance::new(self, run))
+    }
+
+    fn instantiate_beside(self: Arc<Self>, run: Arc<Run>, release: Arc<Release>) -> Arc<dyn Service> {
+        flotilla_plugin::serve(Fitted::new(Instance::new(self, run), release))
+    }
+
+    fn schema_beside(self: Arc<Self>, run: Arc<Run>, release: Arc<Release>) -> ProviderSchema {
+        Fitted::new(Instance::new(self, run), release).schema()
     }
 }

@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use flotilla_plugin::{Diagnostic, Kind, Provider, RawState, Reply, Stored, decode, encode};
+use flotilla_plugin::{Diagnostic, Kind, Provider, RawState, Reply, Stored, Value, decode, encode};
 use futures_util::StreamExt;
 use tokio::sync::OnceCell;
 
@@ -98,7 +98,13 @@ impl<C: Client> Instance<C> {
 
     async fn refresh_from_file(&self, name: &str, object: &StateInstance) -> Option<Refreshed> {
         let state = self.upgrade(name, RawState::Json(object.attributes.as_ref()?.get().into())).value;
-        let stored = Stored { state, private: STANDARD.decode(&object.private).ok()? };
+        let mut stored = Stored { state, private: STANDARD.decode(&object.private).ok()? };
+        if let Some(release) = &self.release {
+            // The CLI will ask with what is left of this state after the way to it and back.
+            let fit = release.fit(Kind::Resource, name)?;
+            stored.state = fit.shown_state(stored.state, &Value::Null, &Value::Unknown);
+            stored = fit.own_stored(stored);
+        }
         let asked = (encode(&stored.state), stored.private.clone());
         let Reply { value, diagnostics } = self.lifecycle(name).ok()?.refresh(stored).await;
         Some(Refreshed { asked, state: encode(&value.state), private: value.private, diagnostics })

@@ -22,7 +22,7 @@ const FILES: &[(&str, &str)] = &[
 const HIGHLIGHTS: [&str; 5] = ["Plan:", "No changes", " complete", "successfully initialized", "Warning:"];
 
 pub fn demo(cli: Option<PathBuf>) -> Result<()> {
-    let cli = cli.or_else(|| crate::invocation::find_cli()?.file_name().map(PathBuf::from));
+    let cli = cli.or_else(|| crate::cli::find_cli()?.path.file_name().map(PathBuf::from));
     let cli =
         cli.context("neither tofu nor terraform is on PATH; install one: https://opentofu.org/docs/intro/install/")?;
     let scratch = tempfile::tempdir()?;

@@ -79,7 +79,7 @@ pub async fn doctor(arguments: Arguments) -> Result<ExitCode> {
 }
 
 fn cli() -> Option<Cli> {
-    let path = crate::invocation::find_cli()?;
+    let path = crate::cli::find_cli()?.path;
     let output = Command::new(&path).arg("version").env("CHECKPOINT_DISABLE", "1").output().ok()?;
     let version = String::from_utf8_lossy(&output.stdout).lines().next()?.to_owned();
     Some(Cli { path: path.display().to_string(), version })

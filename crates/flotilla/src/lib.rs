@@ -1,12 +1,12 @@
 //! Flotilla's commands.
 
 mod checksum;
-mod configuration;
+mod cli;
+pub mod configuration;
 pub mod demo;
 pub mod discover;
 pub mod doctor;
 pub mod install;
-mod invocation;
 pub mod platforms;
 pub mod plugin;
 pub mod run;

@@ -16,14 +16,15 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[derive(Parser)]
 #[command(name = "flotilla", version, after_help = "To see it work, with no account: flotilla demo")]
 enum Command {
-    /// Run tofu or terraform with Flotilla serving the vendors' providers
-    #[command(after_help = "Examples:\n  flotilla run -- tofu plan\n  flotilla run --sandbox -- terraform apply")]
+    /// Run tofu, terraform or any command that starts them, with Flotilla serving the vendors' providers
+    #[command(after_help = "Examples:\n  flotilla run -- tofu plan\n  flotilla run -- terragrunt run --all apply\n  \
+        flotilla run --sandbox -- terraform apply")]
     Run {
         /// Use simulated platforms, whose objects are kept in .flotilla/
         #[arg(long)]
         sandbox: bool,
-        /// The CLI and its arguments
-        #[arg(required = true, trailing_var_arg = true, value_name = "CLI")]
+        /// The command and its arguments
+        #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
         command: Vec<OsString>,
     },
     /// Install Flotilla as providers in a filesystem mirror, for where the CLI cannot be wrapped
@@ -80,6 +81,9 @@ fn dispatch() -> Result<ExitCode> {
     if let Some(platform) = plugin::invoked_as() {
         runtime()?.block_on(plugin::serve(platform))?;
         return Ok(ExitCode::SUCCESS);
+    }
+    if let Some(command) = run::invoked_as_shim() {
+        return runtime()?.block_on(run::run(&command, false));
     }
     match Command::parse() {
         Command::Run { sandbox, command } => return runtime()?.block_on(run::run(&command, sandbox)),

@@ -3,6 +3,8 @@
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use flotilla_engine::Platform;
 
+use crate::cli::Flavor;
+
 pub const PLATFORMS: &[Platform] = &[
     flotilla_oci::PLATFORM,
     flotilla_spotinst::PLATFORM,
@@ -13,9 +15,6 @@ pub const PLATFORMS: &[Platform] = &[
 
 /// The host and namespace under which `flotilla install` puts each provider.
 pub const INSTALLED_NAMESPACE: &str = "flotilla.internal/providers";
-
-/// The hosts that the two CLIs assume for a source address without one.
-const REGISTRIES: [&str; 2] = ["registry.opentofu.org", "registry.terraform.io"];
 
 pub fn named(name: &str) -> Option<&'static Platform> {
     PLATFORMS.iter().find(|platform| platform.name == name)
@@ -32,16 +31,26 @@ pub fn of_source(source: &str) -> Option<&'static Platform> {
     named(&source.rsplit('/').next()?.to_lowercase())
 }
 
-/// Every address under which the CLI may look for a platform's vendor.
+/// Every address under which either CLI may look for a platform's vendor.
 pub fn vendor_addresses(platform: &Platform) -> impl Iterator<Item = String> {
-    platform.sources.iter().flat_map(|source| addresses(source))
+    platform.sources.iter().flat_map(|source| Flavor::ALL.map(|flavor| address(source, flavor)))
 }
 
-/// The full addresses that a source address can mean.
-pub fn addresses(source: &str) -> Vec<String> {
+/// The platform whose vendor has this full address.
+pub fn of_vendor(address: &str) -> Option<&'static Platform> {
+    of_source(address).filter(|platform| vendor_addresses(platform).any(|known| known == address))
+}
+
+/// The address under which `flotilla install` puts a platform's provider.
+pub fn installed_address(platform: &Platform) -> String {
+    format!("{INSTALLED_NAMESPACE}/{}", platform.name)
+}
+
+/// The full address that a CLI takes a source address for.
+pub fn address(source: &str, flavor: Flavor) -> String {
     match source.matches('/').count() {
-        0 => addresses(&format!("hashicorp/{source}")),
-        1 => REGISTRIES.map(|registry| format!("{registry}/{}", source.to_lowercase())).into(),
-        _ => vec![source.to_lowercase()],
+        0 => address(&format!("hashicorp/{source}"), flavor),
+        1 => format!("{}/{}", flavor.registry(), source.to_lowercase()),
+        _ => source.to_lowercase(),
     }
 }

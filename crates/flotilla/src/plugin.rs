@@ -10,7 +10,7 @@ use flotilla_engine::recovery::{Journal, Run};
 use flotilla_engine::{Environment, Platform, logging};
 use flotilla_plugin::{Ending, unix};
 
-use crate::invocation::Invocation;
+use crate::cli::Invocation;
 use crate::platforms;
 
 /// The platform that this process was started as. Only the first argument tells: the executable's own path has any
@@ -27,12 +27,11 @@ pub async fn serve(platform: &Platform) -> Result<()> {
     logging::start(None);
     let cli = unix::parent();
     let environment = Environment::of_process(std::env::current_dir()?);
-    let run =
-        Arc::new(match unix::parent_command().and_then(|command| Invocation::parse(&command).ok()).filter(is_cli) {
-            // The CLI has already changed to its directory.
-            Some(invocation) => invocation.in_directory(environment.directory()).run_in(environment),
-            None => Run::new(environment, None),
-        });
+    let run = Arc::new(match Invocation::of_process(cli) {
+        Some(invocation) => invocation.run_in(environment),
+        // A script may stand between the CLI and its provider, and must not be asked for the state.
+        None => Run::new(environment, None),
+    });
     let ending = flotilla_plugin::launch((platform.build)().instantiate(run.clone())).await?;
     // Once the CLI has died, the journal is all that remembers what was created.
     if let Some((name, lock)) = run.journal.own_run().filter(|_| ending == Ending::Dismissed) {
@@ -43,12 +42,6 @@ pub async fn serve(platform: &Platform) -> Result<()> {
         settler.stdin(lock.try_clone()?).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
     }
     Ok(())
-}
-
-/// A script may stand between the CLI and its provider, and must not be asked for the state.
-fn is_cli(invocation: &Invocation) -> bool {
-    let program = invocation.cli.file_name().unwrap_or_default().to_string_lossy();
-    program.contains("tofu") || program.contains("terraform")
 }
 
 /// The CLI dismisses a provider before it saves state, so this process stays behind to see the CLI end. Whatever

@@ -54,6 +54,7 @@ messages! {
         7 sensitive: bool = (bool);
         9 deprecated: bool = (bool);
         10 nested: Option<NestedAttributes> = (message);
+        11 write_only: bool = (bool);
     }
     NestedAttributes {
         1 attributes: Vec<Attribute> = (message, repeated);
@@ -98,6 +99,7 @@ messages! {
         5 description: String = (string);
     }
     IdentitySchema {
+        1 version: i64 = (int64);
         2 attributes: Vec<IdentityAttribute> = (message, repeated);
     }
     IdentitySchemasResponse {
@@ -125,7 +127,9 @@ messages! {
         1 config: DynamicValue = (message, required);
     }
     ConfigureRequest {
+        1 cli_version: String = (string);
         2 config: DynamicValue = (message, required);
+        3 capabilities: Option<Bytes> = (bytes = "bytes", optional);
     }
     ConfigRequest {
         1 type_name: String = (string);
@@ -288,6 +292,7 @@ impl From<crate::AttributeSchema> for Attribute {
             sensitive: attribute.sensitive,
             deprecated: attribute.deprecated,
             nested,
+            write_only: false,
         }
     }
 }

@@ -31,6 +31,12 @@ impl<T> From<T> for Reply<T> {
     }
 }
 
+impl<T> Reply<T> {
+    pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Reply<U> {
+        Reply { value: convert(self.value), diagnostics: self.diagnostics }
+    }
+}
+
 impl<T: Default> Reply<T> {
     pub fn failed(diagnostic: Diagnostic) -> Self {
         Self { value: T::default(), diagnostics: vec![diagnostic] }
@@ -101,8 +107,9 @@ pub trait Provider: Send + Sync + 'static {
 
     async fn import(&self, name: &str, id: &str) -> Reply<Stored>;
 
-    /// What `import` would take for the object with this state. It is also the object's identity.
-    fn import_id(&self, name: &str, state: &Value) -> Option<String>;
+    /// Whether state is to hold the identities of this type's objects. Terraform 1.12 and 1.13 cannot open such a state
+    /// with a provider that has no identity for the type, and later releases cannot show it.
+    fn stores_identity(&self, name: &str) -> bool;
 
     async fn list(&self, name: &str, config: Value) -> Reply<Vec<Listed>>;
 

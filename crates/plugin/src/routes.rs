@@ -45,7 +45,7 @@ impl Service for Routes {
                 let opened = self.look_up(Kind::Ephemeral, parse(request)?).await;
                 wire::OpenEphemeralResponse { diagnostics: opened.diagnostics, result: opened.state }.encode_to_vec()
             }
-            "GetResourceIdentitySchemas" => identity::schemas(self.0.schema().lists.into_keys()).encode_to_vec(),
+            "GetResourceIdentitySchemas" => identity::schemas(self.0.schema().identities).encode_to_vec(),
             "ValidateListResourceConfig" => self.validate(Kind::List, parse(request)?).await.encode_to_vec(),
             "ListResource" => return Ok(messages(self.list(parse(request)?).await)),
             "CloseEphemeralResource" => wire::Empty {}.encode_to_vec(),
@@ -186,7 +186,10 @@ impl Routes {
     }
 
     fn identity(&self, name: &str, state: &Value) -> Option<wire::Identity> {
-        self.0.import_id(name, state).map(identity::of)
+        if !self.0.stores_identity(name) {
+            return None;
+        }
+        Some(identity::of(state["id"].text()?.to_owned()))
     }
 
     async fn list(&self, request: wire::ListRequest) -> Vec<Vec<u8>> {

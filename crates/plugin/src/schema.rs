@@ -1,6 +1,6 @@
 //! Schemas as the CLI sees them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value as Json, json};
 
@@ -30,8 +30,27 @@ impl Type {
             }
         }
     }
+
+    /// The inverse of [`Type::to_json`], which leaks the names. `None` for a tuple, or for a value of any type.
+    pub fn from_json(notation: &Json) -> Option<Self> {
+        let item = || Self::from_json(&notation[1]).map(Box::new);
+        Some(match notation.as_str().or(notation[0].as_str())? {
+            "bool" => Self::Bool,
+            "number" => Self::Number,
+            "string" => Self::String,
+            "list" => Self::List(item()?),
+            "set" => Self::Set(item()?),
+            "map" => Self::Map(item()?),
+            "object" => {
+                let member = |(name, json): (&String, &Json)| Some((&*name.clone().leak(), Self::from_json(json)?));
+                Self::Object(notation[1].as_object()?.iter().map(member).collect::<Option<_>>()?)
+            }
+            _ => return None,
+        })
+    }
 }
 
+#[derive(Default)]
 pub struct ProviderSchema {
     pub provider: Schema,
     pub resources: BTreeMap<&'static str, Schema>,
@@ -39,8 +58,11 @@ pub struct ProviderSchema {
     pub ephemeral_resources: BTreeMap<&'static str, Schema>,
     /// The arguments of `list` blocks, for each resource type that can be imported.
     pub lists: BTreeMap<&'static str, Schema>,
+    /// The resource types that can be imported by identity.
+    pub identities: BTreeSet<&'static str>,
 }
 
+#[derive(Default)]
 pub struct Schema {
     pub version: i64,
     pub block: BlockSchema,
@@ -52,6 +74,15 @@ pub struct BlockSchema {
     pub deprecated: bool,
     pub attributes: Vec<AttributeSchema>,
     pub blocks: Vec<NestedSchema>,
+}
+
+impl BlockSchema {
+    /// The type of the block's values.
+    pub fn value_type(&self) -> Type {
+        let attributes = self.attributes.iter().map(|attribute| (attribute.name, attribute.value_type.clone()));
+        let blocks = self.blocks.iter().map(|nested| (nested.name, nested.nesting.around(nested.block.value_type())));
+        Type::Object(attributes.chain(blocks).collect())
+    }
 }
 
 pub struct AttributeSchema {
@@ -81,4 +112,15 @@ pub enum Nesting {
     Single = 1,
     List = 2,
     Set = 3,
+}
+
+impl Nesting {
+    /// The type of a value that holds objects of this type in this way.
+    pub fn around(self, object: Type) -> Type {
+        match self {
+            Self::Single => object,
+            Self::List => Type::List(Box::new(object)),
+            Self::Set => Type::Set(Box::new(object)),
+        }
+    }
 }

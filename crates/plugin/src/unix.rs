@@ -1,5 +1,6 @@
 //! Everything that needs Unix: sockets, signals, processes and file modes.
 
+use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, Permissions};
 use std::io;
@@ -99,12 +100,48 @@ pub fn parent() -> u32 {
     parent_id()
 }
 
-/// The parent's executable followed by its arguments, where the system tells.
-pub fn parent_command() -> Option<Vec<OsString>> {
-    let process = PathBuf::from(format!("/proc/{}", parent_id()));
-    let line = fs::read(process.join("cmdline")).ok()?;
-    let arguments = line.split(|byte| *byte == 0).skip(1).map(|argument| OsStr::from_bytes(argument).to_owned());
-    Some([fs::read_link(process.join("exe")).ok()?.into()].into_iter().chain(arguments).collect())
+/// The process at the other end of a socket.
+pub fn peer(stream: &UnixStream) -> Option<u32> {
+    stream.peer_cred().ok()?.pid()?.try_into().ok()
+}
+
+/// How a running process was started.
+pub struct Process {
+    pub executable: PathBuf,
+    /// Without the program's own name.
+    pub arguments: Vec<OsString>,
+    pub variables: BTreeMap<OsString, OsString>,
+    /// Where it works now.
+    pub directory: PathBuf,
+}
+
+/// `None` where the system does not tell, which is everywhere but on Linux.
+pub fn describe_process(id: u32) -> Option<Process> {
+    let process = PathBuf::from(format!("/proc/{id}"));
+    let words = |file: &str| {
+        let bytes = fs::read(process.join(file)).ok()?;
+        let bytes = bytes.strip_suffix(b"\0").unwrap_or(&bytes);
+        Some(bytes.split(|byte| *byte == 0).map(<[u8]>::to_vec).collect::<Vec<_>>())
+    };
+    let variable = |entry: &Vec<u8>| {
+        let equals = entry.iter().position(|byte| *byte == b'=')?;
+        Some((OsStr::from_bytes(&entry[..equals]).to_owned(), OsStr::from_bytes(&entry[equals + 1..]).to_owned()))
+    };
+    Some(Process {
+        executable: fs::read_link(process.join("exe")).ok()?,
+        arguments: words("cmdline")?.iter().skip(1).map(|word| OsStr::from_bytes(word).to_owned()).collect(),
+        variables: words("environ")?.iter().filter_map(variable).collect(),
+        directory: fs::read_link(process.join("cwd")).ok()?,
+    })
+}
+
+/// Replaces this process with the command. It returns only if that fails.
+pub fn replace_process(mut command: Command) -> io::Error {
+    command.exec()
+}
+
+pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, link)
 }
 
 /// Becomes `program`. On Linux it is killed when this process's parent dies, however that happens.

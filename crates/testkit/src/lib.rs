@@ -6,6 +6,7 @@ pub mod oke;
 mod plan;
 mod process;
 mod project;
+mod release;
 mod schema;
 pub mod tools;
 
@@ -14,6 +15,7 @@ pub use flotilla_sandbox::{Damage, Effect, Fault, LoggedRequest, Record};
 pub use plan::Plan;
 pub use process::{Output, Running, eventually};
 pub use project::{Cli, Project, Way};
+pub use release::MADE_BY_VENDOR;
 pub use rustix::process::Signal;
 pub use schema::schema_differences;
 pub use serde_json::{Value as Json, json};

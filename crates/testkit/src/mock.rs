@@ -29,6 +29,32 @@ pub fn serve(mut answer: impl FnMut(&str, &str, &[u8]) -> (u16, Vec<u8>) + Send 
     url
 }
 
+/// A server for `http` backends, with a state at every path.
+pub struct Backend {
+    pub url: String,
+    /// By path.
+    pub states: Arc<Mutex<BTreeMap<String, Vec<u8>>>>,
+    pub refuses_to_save: Arc<AtomicBool>,
+}
+
+impl Backend {
+    pub fn serve() -> Self {
+        let (states, refuses_to_save) = (Arc::<Mutex<BTreeMap<_, _>>>::default(), Arc::<AtomicBool>::default());
+        let (saved, refuses) = (states.clone(), refuses_to_save.clone());
+        let url = serve(move |method, path, body| {
+            if method == "POST" && refuses.load(Ordering::Relaxed) {
+                return (403, Vec::new());
+            }
+            let mut saved = saved.lock().unwrap();
+            if method == "POST" {
+                saved.insert(path.to_owned(), body.to_vec());
+            }
+            saved.get(path).map_or((404, Vec::new()), |state| (200, state.clone()))
+        });
+        Self { url, states, refuses_to_save }
+    }
+}
+
 /// The objects of a mock of OCI's networking service, by their paths.
 pub type Network = Arc<Mutex<BTreeMap<String, Json>>>;
 
@@ -64,22 +90,12 @@ impl Project {
 
     /// Writes an `http` backend, and serves it. While the switch that it gives is on, it refuses to save.
     pub fn mock_backend(&self) -> Arc<AtomicBool> {
-        let (mut state, switch) = (Vec::new(), Arc::<AtomicBool>::default());
-        let refuses = switch.clone();
-        let url = serve(move |method, _, body| {
-            if method == "POST" && refuses.load(Ordering::Relaxed) {
-                return (403, Vec::new());
-            }
-            if method == "POST" {
-                state = body.to_vec();
-            }
-            (if state.is_empty() { 404 } else { 200 }, state.clone())
-        });
+        let Backend { url, refuses_to_save, .. } = Backend::serve();
         self.write(
             "backend.tf",
             &format!("terraform {{\n  backend \"http\" {{\n    address = \"{url}/state\"\n  }}\n}}\n"),
         );
-        switch
+        refuses_to_save
     }
 
     /// Flotilla's own command line, which is split at spaces.

@@ -15,6 +15,21 @@ use crate::{Output, Plan, Running, audit, eventually, tools};
 pub enum Cli {
     Tofu,
     Terraform,
+    /// The last release under an open licence, which many teams have stayed on.
+    Terraform1_5,
+    /// It has identities, and cannot open a state with one that its provider lacks.
+    Terraform1_13,
+}
+
+impl Cli {
+    pub fn program(self) -> PathBuf {
+        match self {
+            Self::Tofu => tools::program("tofu"),
+            Self::Terraform => tools::program("terraform"),
+            Self::Terraform1_5 => tools::program_in("terraform-1.5", "terraform"),
+            Self::Terraform1_13 => tools::program_in("terraform-1.13", "terraform"),
+        }
+    }
 }
 
 /// How the CLI gets its provider.
@@ -130,6 +145,14 @@ impl Project {
         fs::write(path, text).unwrap();
     }
 
+    pub fn write_program(&self, name: impl AsRef<Path>, script: &str) {
+        // A file that this process has open for writing cannot be run, and another test's fork may hold it open.
+        self.write(&name, "");
+        let mut write = self.program("sh");
+        write.args(["-c", "printf %s \"$1\" > \"$0.new\" && chmod +x \"$0.new\" && mv \"$0.new\" \"$0\""]);
+        assert!(write.arg(self.path(name)).arg(script).status().unwrap().success());
+    }
+
     /// A file's text. A saved plan is an archive, whose members are read out.
     pub fn unpack(&self, name: &str) -> String {
         let mut bytes = fs::read(self.path(name)).unwrap();
@@ -156,7 +179,7 @@ impl Project {
 
     /// The CLI with these arguments, which are split at spaces, run this project's way.
     pub fn command(&self, arguments: &str) -> Command {
-        let cli = tools::program(if self.cli == Cli::Tofu { "tofu" } else { "terraform" });
+        let cli = self.cli.program();
         let mut command = self.program(if matches!(self.way, Way::Installed | Way::Vendor) {
             cli.clone()
         } else {
@@ -192,6 +215,13 @@ impl Project {
             assert_eq!(leak, None, "`{arguments}` gave away a secret");
         }
         output
+    }
+
+    /// Runs the CLI without Flotilla, whatever this project's way.
+    pub fn plain(&self, arguments: &str) -> Output {
+        let mut command = self.program(self.cli.program());
+        command.args(arguments.split(' ')).env("TF_CLI_ARGS", "-no-color");
+        Running::start(command).wait()
     }
 
     /// The log of the last command.

@@ -28,7 +28,12 @@ fn installed(path: &str) -> PathBuf {
 
 /// A program from the tools that `scripts/test` installs.
 pub fn program(name: &str) -> PathBuf {
-    installed(&format!("test/bin/{name}"))
+    program_in("test", name)
+}
+
+/// One from another of its folders, such as an older CLI.
+pub fn program_in(folder: &str, name: &str) -> PathBuf {
+    installed(&format!("{folder}/bin/{name}"))
 }
 
 /// The filesystem mirror that holds the vendor's oci provider.

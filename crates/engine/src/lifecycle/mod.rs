@@ -14,8 +14,9 @@ mod update;
 
 pub use change::Change;
 use flotilla_plugin::{Applied, Diagnostic, Reply, Stored, Value};
+pub(crate) use private::Private;
+use private::Unfinished;
 pub use private::is_from_sandbox;
-use private::{Private, Unfinished};
 pub use query::Query;
 pub use review::Review;
 use serde_json::Value as Json;

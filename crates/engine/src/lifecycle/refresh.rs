@@ -105,17 +105,6 @@ impl<C: Client> Lifecycle<'_, C> {
         Ok(found.unwrap_or_default())
     }
 
-    /// What `import` takes for this object: its id, unless the declared form is made of other attributes.
-    pub fn import_id(&self, state: &Value) -> Option<String> {
-        let (form, Ok(Identity::Known(id))) = (self.declaration.import_id?, Identity::of(state)) else { return None };
-        let fill = |(at, part): (usize, &str)| match &state[part] {
-            _ if at % 2 == 0 => Some(part.to_owned()),
-            Value::Number(number) => Some(number.to_string()),
-            other => other.text().map(str::to_owned),
-        };
-        Some(form.split(['<', '>']).enumerate().map(fill).collect::<Option<String>>().unwrap_or_else(|| id.to_string()))
-    }
-
     /// A stub with the id, which the CLI then refreshes.
     pub fn import(&self, id: &str) -> Result<Stored, Diagnostic> {
         let name = self.declaration.name;

@@ -5,5 +5,5 @@ mod run;
 mod state_file;
 
 pub use journal::{Abandoned, Entry, Journal};
-pub use run::Run;
+pub use run::{Cli, Run};
 pub use state_file::{StateFile, StateInstance, StateResource};

@@ -1,6 +1,7 @@
 //! One run of the CLI, as all the provider instances in this process see it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Stdio;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -31,6 +32,15 @@ const STATE_PLACE: [&str; 13] = [
     "workspaces",
 ];
 
+/// The means to ask the CLI for the state.
+#[derive(Clone)]
+pub struct Cli {
+    /// The CLI's own executable, and never a script of the user's.
+    pub program: PathBuf,
+    /// All of its environment, which may say where the state is and hold the backend's credentials.
+    pub variables: BTreeMap<OsString, OsString>,
+}
+
 pub struct Run {
     pub environment: Environment,
     pub journal: Journal,
@@ -38,8 +48,7 @@ pub struct Run {
     pub local_state: Option<PathBuf>,
     /// Whether this run will refresh all of the state, at a pace that the user has not set.
     pub refreshes_everything: bool,
-    /// The CLI's executable, if it is known.
-    cli: Option<PathBuf>,
+    cli: Option<Cli>,
     data_directory: PathBuf,
     /// The objects that the CLI has shown to be in state, or that this run has made.
     known: Mutex<BTreeSet<(&'static str, Id)>>,
@@ -47,7 +56,7 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn new(environment: Environment, cli: Option<PathBuf>) -> Self {
+    pub fn new(environment: Environment, cli: Option<Cli>) -> Self {
         let (data_directory, journal) = (environment.data_directory(), Journal::new(environment.journal_directory()));
         Self {
             environment,
@@ -66,7 +75,7 @@ impl Run {
     }
 
     pub fn workspace(&self) -> String {
-        let chosen = std::env::var("TF_WORKSPACE").ok().filter(|name| !name.is_empty());
+        let chosen = self.environment.variable("TF_WORKSPACE").map(str::to_owned);
         let chosen = chosen.or_else(|| std::fs::read_to_string(self.data_directory.join("environment")).ok());
         chosen.map(|name| name.trim().to_owned()).filter(|name| !name.is_empty()).unwrap_or_else(|| "default".into())
     }
@@ -146,11 +155,14 @@ impl Run {
         }
     }
 
-    pub(crate) async fn pull_state(&self) -> Result<StateFile> {
+    /// Asks the CLI for the state as it is now.
+    pub async fn pull_state(&self) -> Result<StateFile> {
         let cli = self.cli.as_ref().ok_or_else(|| Error::new("The CLI's executable could not be identified."))?;
-        let mut command = tokio::process::Command::new(cli);
+        let mut command = tokio::process::Command::new(&cli.program);
         command
             .args(["state", "pull"])
+            .env_clear()
+            .envs(&cli.variables)
             .current_dir(self.environment.directory())
             .stdin(Stdio::null())
             .kill_on_drop(true);

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::sync::OnceLock;
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use crate::{Error, Id, Result};
@@ -38,12 +39,22 @@ pub struct StateInstance {
     pub private: String,
     /// Absent in flat state.
     pub attributes: Option<Box<RawValue>>,
+    /// The paths that the CLI hides.
+    pub sensitive_attributes: Option<Box<RawValue>>,
+    /// Such as `tainted`.
+    pub status: Option<String>,
+    pub identity: Option<IgnoredAny>,
 }
 
 impl StateResource {
     /// The provider instances of its objects, such as `provider["registry.opentofu.org/oracle/oci"].alias`.
     pub fn providers(&self) -> impl Iterator<Item = &str> {
         self.provider.iter().chain(self.instances.iter().flat_map(|instance| &instance.provider)).map(String::as_str)
+    }
+
+    /// Their source addresses, such as `registry.opentofu.org/oracle/oci`.
+    pub fn provider_addresses(&self) -> impl Iterator<Item = &str> {
+        self.providers().filter_map(|provider| provider.rsplit_once("provider[\"")?.1.split('"').next())
     }
 }
 

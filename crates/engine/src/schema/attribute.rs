@@ -75,6 +75,7 @@ pub struct Attribute {
     pub(crate) is_unordered: bool,
     pub(crate) moot_when: Option<fn(&Value) -> bool>,
     pub follows: Follows,
+    pub shown_by: Option<&'static str>,
     pub(crate) omission_hint: Option<&'static str>,
     pub(crate) is_cleared_by_empty_block: bool,
     pub(crate) sent: Route,
@@ -119,7 +120,13 @@ pub(crate) fn find<'a>(attributes: &'a [Attribute], path: &str) -> Option<&'a At
 }
 
 impl Attribute {
-    fn new(name: &'static str, shape: Shape, mode: Mode, effect: Option<Effect>, description: &'static str) -> Self {
+    pub(super) fn new(
+        name: &'static str,
+        shape: Shape,
+        mode: Mode,
+        effect: Option<Effect>,
+        description: &'static str,
+    ) -> Self {
         let route = if effect == Some(Effect::StateOnly) { Route::Nowhere } else { Route::Derived };
         Self {
             name,
@@ -148,6 +155,7 @@ impl Attribute {
             is_unordered: false,
             moot_when: None,
             follows: &[],
+            shown_by: None,
             omission_hint: None,
             is_cleared_by_empty_block: false,
             sent: route,
@@ -313,6 +321,12 @@ impl Attribute {
     /// Unless it is configured, the value is planned as unknown when one of these dotted paths is updated.
     pub fn follows(self, follows: Follows) -> Self {
         Self { follows, ..self }
+    }
+
+    /// For a result that only Flotilla has, and that a plan clears in order to cause an update. Where it is hidden from
+    /// the CLI, the private bytes keep it, and the argument at this dotted path is planned as unknown in its place.
+    pub fn shown_by(self, path: &'static str) -> Self {
+        Self { shown_by: Some(path), ..self }
     }
 
     /// For a computed argument that only users set: omitting it keeps the value, so the plan says how to clear it.

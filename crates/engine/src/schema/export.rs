@@ -8,7 +8,7 @@ pub(crate) fn object_type(members: &[Attribute]) -> Type {
     Type::Object(members.iter().map(|member| (member.name, value_type(&member.shape))).collect())
 }
 
-fn value_type(shape: &Shape) -> Type {
+pub(crate) fn value_type(shape: &Shape) -> Type {
     match shape {
         Shape::Bool => Type::Bool,
         Shape::Integer | Shape::Number => Type::Number,

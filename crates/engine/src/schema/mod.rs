@@ -16,6 +16,7 @@ mod attribute;
 mod checks;
 mod declaration;
 mod export;
+mod import;
 mod shape;
 
 pub use attribute::{ANY_UPDATE, Attribute, Effect, Mode, block, computed, optional, required, setting};
@@ -23,7 +24,8 @@ pub(crate) use attribute::{Route, find};
 pub use checks::{Check, at_least, between, each_key, integer_text, length, matching, one_of, one_of_any_case, rule};
 pub(crate) use declaration::Phase;
 pub use declaration::{Declaration, Names};
-pub(crate) use export::{block_schema, object_type};
+pub(crate) use export::{block_schema, object_type, value_type};
+pub(crate) use import::vendor_attributes;
 pub use shape::{Shape, list, map, objects, set};
 
 pub use self::Effect::{Ignored, Refuse, Replace, ReplaceOnceSet, StateOnly, Update};

@@ -44,7 +44,7 @@ impl Shape {
         }
     }
 
-    pub(super) fn members_mut(&mut self) -> Option<&mut Vec<Attribute>> {
+    pub(crate) fn members_mut(&mut self) -> Option<&mut Vec<Attribute>> {
         match self {
             Self::Object(members) => Some(members),
             Self::List(item) | Self::Set(item) => item.members_mut(),

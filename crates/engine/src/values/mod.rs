@@ -30,7 +30,7 @@ fn try_object_of<E>(
 
 impl Attribute {
     /// The objects in a value of this attribute, whether it is a list of them or one alone.
-    fn objects<'a>(&self, value: &'a Value) -> &'a [Value] {
+    pub(crate) fn objects<'a>(&self, value: &'a Value) -> &'a [Value] {
         match (&self.shape, value) {
             (Shape::Object(_), Value::Map(_)) => std::slice::from_ref(value),
             _ => value.items(),
@@ -49,7 +49,7 @@ impl Attribute {
         self.is_single || matches!(self.shape, Shape::Object(_))
     }
 
-    fn ignores_order(&self) -> bool {
+    pub(crate) fn ignores_order(&self) -> bool {
         self.is_unordered || matches!(self.shape, Shape::Set(_))
     }
 

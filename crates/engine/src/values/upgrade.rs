@@ -11,14 +11,17 @@ use crate::schema::{Attribute, Declaration, Shape};
 
 /// The state of an object as today's declaration has it.
 pub fn open_state(declaration: &Declaration, state: RawState) -> Result<Value, Diagnostic> {
-    let stored = match state {
-        RawState::Json(bytes) => serde_json::from_slice(&bytes).unwrap_or_default(),
-        RawState::Flat(flat) => unflatten(&declaration.attributes, &flat),
-    };
-    conform(&declaration.attributes, &stored).map_err(|mismatch| {
+    conform(&declaration.attributes, &as_json(&declaration.attributes, &state)).map_err(|mismatch| {
         let detail = format!("{mismatch}. Restore the state from a backup, or remove the object and import it.");
         Diagnostic::error(format!("The stored {} cannot be read", declaration.noun), detail)
     })
+}
+
+pub fn as_json(members: &[Attribute], state: &RawState) -> Json {
+    match state {
+        RawState::Json(bytes) => serde_json::from_slice(bytes).unwrap_or_default(),
+        RawState::Flat(flat) => unflatten(members, flat),
+    }
 }
 
 /// Fits stored JSON to today's attributes: unknown keys go, and missing ones become null or no blocks.

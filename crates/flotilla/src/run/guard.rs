@@ -9,18 +9,24 @@ use base64::engine::general_purpose::STANDARD;
 use flotilla_engine::is_from_sandbox;
 use flotilla_engine::recovery::{Run, StateFile, StateResource};
 
-use crate::invocation::Invocation;
+use crate::cli::Invocation;
+use crate::configuration::Configuration;
 use crate::platforms;
-use crate::sandbox::DATA_DIRECTORY;
+use crate::sandbox::{self, DATA_DIRECTORY};
 
 /// Lists the checksums of the sandbox's saved plans, and the lineages of the states that began under it, which may
 /// therefore hold other providers' objects too.
 const OWN_MARKS: &str = "marks";
 const WAY_OUT: &str = "Run it in a copy of the configuration that has no backend and no state.";
 
-/// Refuses anything through which the sandbox could touch real state. Gives the providers' source addresses.
-pub fn admit_to_sandbox(invocation: &Invocation, run: &Run) -> Result<BTreeSet<String>> {
-    let configuration = invocation.configuration(run)?;
+/// Refuses anything through which the sandbox could touch real state.
+pub fn admit_to_sandbox(invocation: &Invocation, configuration: &Configuration, run: &Run) -> Result<()> {
+    if touches_no_state(invocation) {
+        return Ok(());
+    }
+    if let Some(doubt) = configuration.doubts.iter().find(|doubt| doubt.may_set_backend) {
+        bail!("the sandbox cannot tell whether there is a backend, as it cannot read {}", doubt.reason);
+    }
     let recorded = run.backend();
     let backends = [configuration.backend().map(|(kind, _)| kind), recorded["type"].as_str()];
     if let Some(remote) = backends.into_iter().flatten().find(|kind| *kind != "local") {
@@ -52,20 +58,26 @@ pub fn admit_to_sandbox(invocation: &Invocation, run: &Run) -> Result<BTreeSet<S
     if !real.is_empty() {
         eprintln!("flotilla: these providers are not simulated, and act for real: {}", real.join(", "));
     }
-    Ok(sources)
+    Ok(())
+}
+
+fn touches_no_state(invocation: &Invocation) -> bool {
+    matches!(invocation.subcommand(), "" | "version" | "fmt")
 }
 
 /// Notes the states and the plan that a run under the sandbox has left. The states were admitted before it.
 pub fn remember_results(invocation: &Invocation, run: &Run, has_planned: bool) -> Result<()> {
     // These bring a state in from elsewhere.
-    if matches!(invocation.subcommand(), "init" | "state" | "workspace") {
+    if matches!(invocation.subcommand(), "init" | "state" | "workspace") || touches_no_state(invocation) {
         return Ok(());
     }
     let states = local_states(invocation, run, None).filter_map(|(_, state)| Some(state.ok()?.lineage));
     let plans = invocation.option("out").filter(|_| has_planned).map(|plan| digest(&invocation.directory.join(plan)));
     let marks: BTreeSet<_> = own_marks(invocation).into_iter().chain(states).chain(plans).collect();
     let lines: String = marks.into_iter().filter(|mark| !mark.is_empty()).map(|mark| mark + "\n").collect();
-    Ok(flotilla_engine::write_private(&invocation.directory.join(DATA_DIRECTORY).join(OWN_MARKS), lines.as_bytes())?)
+    let directory = invocation.directory.join(DATA_DIRECTORY);
+    sandbox::prepare(&directory)?;
+    Ok(flotilla_engine::write_private(&directory.join(OWN_MARKS), lines.as_bytes())?)
 }
 
 /// Refuses the sandbox's state early: the engine would do so only after asking for credentials.
@@ -105,7 +117,7 @@ fn is_simulated(resource: &StateResource) -> bool {
 }
 
 fn source(resource: &StateResource) -> &str {
-    resource.providers().find_map(|provider| provider.split('"').nth(1)).unwrap_or_default()
+    resource.provider_addresses().next().unwrap_or_default()
 }
 
 /// The existing state files that this command may read or write.

@@ -1,102 +1,132 @@
-//! `flotilla run`: the CLI as a child, with Flotilla's providers already listening.
+//! `flotilla run`: a command as a child, with Flotilla's providers listening for each CLI that it is or starts.
 
+mod addresses;
 mod guard;
-mod providers;
+mod init;
+mod nesting;
+mod reattach;
+mod shims;
 mod supervise;
+mod survey;
 mod vendor;
+mod wrapper;
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{ExitCode, ExitStatus};
-use std::sync::Arc;
 
-use anyhow::{Context, Result};
-use flotilla_engine::recovery::Run;
-use flotilla_engine::{Environment, logging, show_progress};
+use anyhow::{Context, Result, bail};
+use flotilla_engine::{logging, show_progress};
 use flotilla_plugin::unix;
-use providers::{Providers, REATTACH};
+use nesting::{Nesting, Wrapped};
+use shims::Shims;
+pub use shims::invoked_as_shim;
 pub use supervise::witness;
-use tokio::process::Command;
 
-use crate::invocation::Invocation;
+use crate::cli::{Flavor, Invocation, Program, Variables};
 use crate::sandbox;
 
-pub async fn run(command: &[OsString], is_sandbox: bool) -> Result<ExitCode> {
-    let invocation = Invocation::parse(command)?;
+pub async fn run(command: &[OsString], asks_for_sandbox: bool) -> Result<ExitCode> {
+    let (name, arguments) = command.split_first().context("name the command, as in: flotilla run -- tofu plan")?;
+    let directory = std::env::current_dir()?;
+    let outer = Nesting::around_this_process();
+    let invoke = |path: &Path| {
+        let program = Program::at(path)?;
+        Some(Invocation::new(program, arguments, std::env::vars_os().collect(), &directory))
+    };
+    let mut programs = shims::programs_called(name);
+    let mut entered = Vec::new();
+    if let Some(wrapped) = programs.first().and_then(|path| outer.wrapping(&invoke(path)?)) {
+        // A launcher has led back here, so what it was meant to start is the next program of its name.
+        entered = wrapped.entered.clone();
+        programs.retain(|path| !entered.contains(&nesting::identify(path)));
+    }
+    let Some(path) = programs.first() else { bail!("{}", not_found(name)) };
+    let invocation = invoke(path);
+    entered.push(nesting::identify(path));
+
+    let begins_sandbox = asks_for_sandbox && outer.sandbox.is_none();
+    if let Some(invocation) = invocation.as_ref().filter(|invocation| !begins_sandbox && outer.serves(invocation)) {
+        let error = unix::replace_process(outer.continued_by(invocation, entered)?);
+        return Err(error).with_context(|| format!("cannot run {}", path.display()));
+    }
+
+    let sandbox_directory = invocation.as_ref().map_or(&directory, |invocation| &invocation.directory);
+    let own_sandbox = if begins_sandbox { Some(sandbox::of_directory(sandbox_directory)?.0) } else { None };
+    let sandbox = own_sandbox.as_ref().map(sandbox::variables).or(outer.sandbox);
+    let status = match invocation {
+        Some(invocation) => run_cli(invocation, sandbox, entered).await?,
+        None => run_other(name, arguments, sandbox).await?,
+    };
+    Ok(unix::exit_code(status).into())
+}
+
+fn not_found(name: &OsString) -> String {
+    match Flavor::of_file(Path::new(name)) {
+        Some(_) => format!(
+            "cannot find {}; install OpenTofu (https://opentofu.org/docs/intro/install/) or Terraform",
+            name.display()
+        ),
+        None => format!("cannot find {}; give its path, or put it on PATH", name.display()),
+    }
+}
+
+/// The variables that aim a client at the sandbox, if the run is under one.
+type SandboxVariables = Option<Vec<(String, String)>>;
+
+async fn run_cli(invocation: Invocation, sandbox: SandboxVariables, entered: Vec<String>) -> Result<ExitStatus> {
     // Seeding the random source is slow in some builds, and can be over by the time that the CLI has started.
     tokio::task::spawn_blocking(flotilla_engine::random_hex);
     logging::start(std::env::var_os("TF_LOG_PATH").map(PathBuf::from).as_deref());
     show_progress(
         std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()) && !invocation.has_option("no-color"),
     );
-    let run = invocation.run_in(Environment::of_process(invocation.directory.clone()));
-    let status =
-        if is_sandbox { in_sandbox(&invocation, &run).await } else { for_real(&invocation, Arc::new(run)).await }?;
-    Ok(unix::exit_code(status).into())
+    let launch = Launch { wrapped: Wrapped::new(&invocation, entered), shims: Shims::of_both_clis()?, sandbox };
+    if invocation.subcommand() == "init" && launch.sandbox.is_none() {
+        init::initialise(&invocation, &launch).await
+    } else {
+        wrapper::wrap(invocation, &launch).await
+    }
 }
 
-async fn in_sandbox(invocation: &Invocation, outside: &Run) -> Result<ExitStatus> {
-    let sources = guard::admit_to_sandbox(invocation, outside)?;
-    let (sandbox, environment) = sandbox::of_directory(&invocation.directory)?;
-    let run = Arc::new(invocation.run_in(environment));
-    let providers = Providers::listen(&run, &sources, &BTreeMap::new())?;
-    let mut cli = cli(invocation, &invocation.arguments, providers.variable(&BTreeSet::new()));
-    // Whatever else the CLI starts, such as a provisioner, is aimed at the sandbox too.
-    cli.envs(sandbox.environment().to_vec());
-    let status = see_through(cli, &run).await?;
-    guard::remember_results(invocation, &run, matches!(status.code(), Some(0 | 2)))?;
-    if status.code() == Some(1) {
-        vendor::explain_absence(invocation, &run, &BTreeMap::new()).await;
-    }
-    Ok(status)
+/// What every start of a wrapped CLI has in common.
+struct Launch {
+    wrapped: Wrapped,
+    shims: Shims,
+    sandbox: SandboxVariables,
 }
 
-async fn for_real(invocation: &Invocation, run: Arc<Run>) -> Result<ExitStatus> {
-    guard::admit_to_reality(invocation, &run)?;
-    let arranged = vendor::arrange(invocation, &run).await?;
-    let providers = Providers::listen(&run, &BTreeSet::new(), &arranged)?;
-    if invocation.subcommand() == "init" {
-        return initialise(invocation, &run, &providers).await;
+impl Launch {
+    /// The CLI's command, with this value of `TF_REATTACH_PROVIDERS`.
+    fn command(&self, invocation: &Invocation, reattached: String) -> Result<tokio::process::Command> {
+        let mut wrapped = self.wrapped.clone();
+        wrapped.reattached = reattached.clone();
+        let mut command = tokio::process::Command::new(&invocation.program.path);
+        command.args(&invocation.arguments).env(reattach::VARIABLE, reattached);
+        command.envs(Nesting::begin(&self.shims, self.sandbox.clone(), Some(wrapped))?);
+        Ok(command)
     }
-    let status =
-        see_through(cli(invocation, &invocation.arguments, providers.variable(&BTreeSet::new())), &run).await?;
-    if status.code() == Some(1) {
-        vendor::explain_absence(invocation, &run, &arranged).await;
-    }
-    Ok(status)
 }
 
-/// Lets `init` install just those vendors' providers that are needed.
-async fn initialise(invocation: &Invocation, run: &Arc<Run>, providers: &Providers) -> Result<ExitStatus> {
-    let foreseen = vendor::to_install(invocation, run, false).await;
-    let status = see_through(cli(invocation, &invocation.arguments, providers.variable(&foreseen)), run).await?;
-    if !status.success() {
-        return Ok(status);
+/// Runs anything but a CLI, once. The shims lead each CLI that it starts back to [`run`].
+async fn run_other(name: &OsString, arguments: &[OsString], sandbox: SandboxVariables) -> Result<ExitStatus> {
+    let shims = Shims::of_every_cli()?;
+    let mut command = tokio::process::Command::new(name);
+    command.args(arguments);
+    let variables: Variables = std::env::vars_os().collect();
+    let mut entries = reattach::Entries::of_user(&variables)?;
+    if sandbox.is_some() {
+        entries.stop_unwrapped_clis();
     }
-    // Only now are the modules there, and a remote state within reach.
-    let needed = vendor::to_install(invocation, run, !invocation.option("backend").any(|value| value == "false")).await;
-    if needed.is_subset(&foreseen) {
-        return Ok(status);
+    if entries.is_empty() {
+        command.env_remove(reattach::VARIABLE);
+    } else {
+        command.env(reattach::VARIABLE, entries.to_string());
     }
-    eprintln!("flotilla: a module or the state needs a vendor's provider, so init runs once more.");
-    let again = invocation.arguments.iter().filter(|argument| !argument.to_string_lossy().starts_with("-from-module="));
-    see_through(cli(invocation, &again.cloned().collect::<Vec<_>>(), providers.variable(&needed)), run).await
-}
-
-fn cli(invocation: &Invocation, arguments: &[OsString], reattached: String) -> Command {
-    let mut cli = Command::new(&invocation.cli);
-    cli.args(arguments).env(REATTACH, reattached);
-    cli
-}
-
-async fn see_through(cli: Command, run: &Run) -> Result<ExitStatus> {
-    let program = cli.as_std().get_program().to_owned();
-    let status = supervise::supervise(cli).await.with_context(|| format!("cannot run {}", program.display()))?;
-    match (run.journal.own_run(), status.code()) {
-        (Some((name, _)), Some(0)) => run.journal.settle(name),
-        (Some(_), Some(_)) => run.forget_what_is_saved().await,
-        _ => {}
+    command.envs(Nesting::begin(&shims, sandbox, None)?);
+    let status = supervise::supervise(command).await?;
+    if !shims.were_used() {
+        eprintln!("flotilla: {} started no tofu or terraform by way of PATH, so nothing was wrapped.", name.display());
     }
     Ok(status)
 }

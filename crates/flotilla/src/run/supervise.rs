@@ -8,6 +8,7 @@ use std::io;
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
+use anyhow::Context;
 use flotilla_plugin::unix::{Signals, send_signal};
 use tokio::process::{Child, Command};
 use tokio::time::timeout;
@@ -15,7 +16,12 @@ use tokio::time::timeout;
 /// How long after this process the rest of its group may get a signal.
 const DELIVERY_TIME: Duration = Duration::from_millis(200);
 
-pub async fn supervise(mut cli: Command) -> io::Result<ExitStatus> {
+pub async fn supervise(command: Command) -> anyhow::Result<ExitStatus> {
+    let program = command.as_std().get_program().to_owned();
+    pass_signals(command).await.with_context(|| format!("cannot run {}", program.display()))
+}
+
+async fn pass_signals(mut cli: Command) -> io::Result<ExitStatus> {
     let mut signals = Signals::catch()?;
     let mut cli = cli.spawn()?;
     loop {

@@ -10,7 +10,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 
 use super::DATA_DIRECTORY;
-use crate::configuration::Configuration;
+use crate::cli::Flavor;
+use crate::configuration::{Configuration, Location};
 use crate::table::print_table;
 
 // These work on the sandbox that runs in this directory, or at FLOTILLA_SANDBOX_URL, or else on the directory's data.
@@ -136,12 +137,12 @@ impl ControlApi {
         const URL: &str = "FLOTILLA_SANDBOX_URL";
         let directory = std::env::current_dir()?;
         let running = Sandbox::environment_of_running(Path::new(DATA_DIRECTORY));
+        let flavor = Flavor::default();
+        let location = Location { directory: &directory, data_directory: &directory, flavor, test_directory: None };
         let (started, environment) = match (Environment::of_process(directory.clone()), running) {
-            (_, Some(running)) => (None, Environment::new(directory, running).for_sandbox()),
+            (_, Some(running)) => (None, Environment::new(directory.clone(), running).for_sandbox()),
             (outer, _) if outer.variable(URL).is_some() => (None, outer.for_sandbox()),
-            _ if Path::new(DATA_DIRECTORY).exists()
-                || !Configuration::read(&directory, &directory, None)?.is_empty() =>
-            {
+            _ if Path::new(DATA_DIRECTORY).exists() || !Configuration::read(&location).is_empty() => {
                 super::of_directory(&directory).map(|(sandbox, environment)| (Some(sandbox), environment))?
             }
             _ => bail!(

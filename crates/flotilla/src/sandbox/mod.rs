@@ -32,20 +32,31 @@ pub struct Arguments {
     command: Option<commands::Command>,
 }
 
-fn start(directory: &Path, port: Option<u16>) -> Result<Sandbox> {
+/// Makes a sandbox's directory, unless it exists.
+pub fn prepare(directory: &Path) -> Result<()> {
     if !directory.exists() {
         create_private_directory(directory)
             .and_then(|()| std::fs::write(directory.join(".gitignore"), "*\n"))
             .with_context(|| format!("cannot create {}", directory.display()))?;
     }
+    Ok(())
+}
+
+fn start(directory: &Path, port: Option<u16>) -> Result<Sandbox> {
+    prepare(directory)?;
     Ok(Sandbox::start(directory, Options { port, ..Options::default() })?)
 }
 
 /// The sandbox of a working directory, and the environment that a provider has under it.
 pub fn of_directory(directory: &Path) -> Result<(Sandbox, Environment)> {
     let sandbox = start(&directory.join(DATA_DIRECTORY), None)?;
-    let environment = Environment::new(directory.to_owned(), sandbox.environment().to_vec()).for_sandbox();
+    let environment = Environment::of_process(directory.to_owned()).under_sandbox(variables(&sandbox));
     Ok((sandbox, environment))
+}
+
+/// The variables that aim a client at the sandbox.
+pub fn variables(sandbox: &Sandbox) -> Vec<(String, String)> {
+    sandbox.environment().iter().map(|(name, value)| (name.to_string(), value.clone())).collect()
 }
 
 pub async fn sandbox(arguments: Arguments) -> Result<()> {

@@ -7,5 +7,6 @@ mod connection;
 mod credential;
 mod fixtures;
 mod node_pool;
+mod releases;
 mod swarm;
 mod vendor;

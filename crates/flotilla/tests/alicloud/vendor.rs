@@ -119,6 +119,8 @@ fn every_schema_holds_the_vendors_but_for_the_documented_flags() {
         // The vendor's schema says the same whenever the argument's variable is set.
         "assume_role.role_arn: required",
         "assume_role.role_arn: optional",
+        // A list keeps the order that was written, on which releases up to 1.251.0 insist.
+        "alicloud_cs_kubernetes_node_pool.security_group_ids: type",
         "alicloud_cs_managed_kubernetes.certificate_authority: sensitive",
         "alicloud_cs_managed_kubernetes.pod_cidr: computed",
         "alicloud_cs_managed_kubernetes.service_cidr: computed",

@@ -3,13 +3,13 @@
 use std::fs;
 
 use flotilla_testkit::mock::Network;
-use flotilla_testkit::oke::{self, CLUSTER, POOL};
+use flotilla_testkit::oke::{self, CLUSTER};
 use flotilla_testkit::tools::{VENDOR_OCI, vendor_mirror};
-use flotilla_testkit::{Cli, Json, Project, Way, eventually, json};
+use flotilla_testkit::{Cli, Json, Project, Way, eventually};
 
 use crate::processes_in;
 
-const VCN: &str = r#"
+pub const VCN: &str = r#"
 resource "oci_core_vcn" "main" {
   compartment_id = "ocid1.compartment.oc1..test"
   cidr_blocks    = ["10.0.0.0/16"]
@@ -32,7 +32,7 @@ resource "oci_core_subnet" "main" {
 output "id" { value = oci_core_subnet.main.id }
 "#;
 
-fn project(cli: Cli) -> (Project, Network) {
+pub fn project(cli: Cli) -> (Project, Network) {
     let mut project = Project::new(cli, Way::Wrapped);
     // The vendor's provider bends the protocol's rules in its own ways.
     project.is_audited = false;
@@ -50,7 +50,8 @@ fn mixed(size: u32, name: &str) -> String {
         .concat()
 }
 
-fn senders(project: &Project) -> Vec<bool> {
+/// For each run of writes since the last look, whether Flotilla sent them.
+pub fn senders(project: &Project) -> Vec<bool> {
     let mut is_ours: Vec<_> =
         project.take_writes().iter().map(|write| write.headers["user-agent"].starts_with("Flotilla")).collect();
     is_ours.dedup();
@@ -120,8 +121,29 @@ fn init_installs_the_vendor_only_when_something_needs_it() {
         .failed()
         .says("oci_core_subnet needs the vendor's provider. Install it with: flotilla run -- tofu init");
     fs::remove_dir_all(project.path(".terraform")).unwrap();
-    project.run("init").succeeded().says("init runs once more");
+    project.run("init").succeeded().never_says("init runs once more");
     project.run("validate").succeeded();
+}
+
+#[test]
+fn init_installs_the_vendor_for_a_module_that_it_has_yet_to_fetch_and_says_its_piece_once() {
+    let (project, _) = project(Cli::Tofu);
+    project.write("network/main.tf", SUBNET_MODULE);
+    // The CLI fetches a module that is given by its absolute path, as it does one from Git.
+    project.configure(&format!("module \"network\" {{\nsource = {:?}\nvcn_id = \"x\"\n}}", project.path("network")));
+    let output = project.run("init").succeeded().says("init runs once more");
+    assert_eq!(output.stdout.matches("successfully initialized").count(), 1);
+    project.run("validate").succeeded();
+}
+
+#[test]
+fn a_provider_that_only_a_remote_state_names_is_served() {
+    let project = oke::project();
+    project.mock_backend();
+    project.configure(&oke::cluster("")).run("init").succeeded().says("was not installed for oci");
+    project.apply();
+    project.configure("").write("versions.tf", "");
+    project.apply().says("1 destroyed");
 }
 
 #[test]
@@ -164,8 +186,7 @@ fn the_other_commands_work_in_a_workspace_under_chdir_with_a_data_directory_and_
 fn with_script_as_vendor(script: &str, hcl: &str) -> Project {
     let (mut project, _) = project(Cli::Tofu);
     let package = format!("{VENDOR_OCI}/8.3.0/{}/terraform-provider-oci_v8.3.0", flotilla::install::target());
-    project.write(format!("mirror/{package}"), &format!("#!/bin/sh\necho >> started\n{script}\n"));
-    flotilla_plugin::unix::make_executable(&project.path("mirror").join(&package)).unwrap();
+    project.write_program(format!("mirror/{package}"), &format!("#!/bin/sh\necho >> started\n{script}\n"));
     project.set("VENDOR", vendor_mirror().join(package).display().to_string());
     project.install_from(&[project.path("mirror")]);
     project.way = Way::Vendor;
@@ -175,8 +196,10 @@ fn with_script_as_vendor(script: &str, hcl: &str) -> Project {
 }
 
 #[test]
-fn a_configuration_with_only_flotillas_types_never_starts_the_vendor() {
-    let project = with_script_as_vendor("exit 1", &oke::pool(1, ""));
+fn a_configuration_with_only_flotillas_types_starts_the_vendor_only_to_learn_its_schemas() {
+    let project = with_script_as_vendor("exec \"$VENDOR\"", &oke::pool(1, ""));
+    project.run("validate").succeeded();
+    fs::remove_file(project.path("started")).unwrap();
     project.plan();
     project.run("apply plan").succeeded();
     project.destroy();
@@ -206,39 +229,31 @@ fn the_vendors_crash_is_a_diagnostic_and_costs_none_of_flotillas_objects() {
 }
 
 #[test]
-fn the_vendor_keeps_a_type_whose_arguments_flotilla_lacks() {
-    use flotilla_engine::Kind;
-    let project = with_script_as_vendor("exec \"$VENDOR\"", &(VCN.to_owned() + &oke::pool(1, "")));
-    project.run("validate").succeeded();
-    // No installable release has an argument that Flotilla lacks, so one in the cached schema gets a new name.
-    let mut cached = fs::read_dir(project.path(".terraform/flotilla-cache")).unwrap().map(|file| file.unwrap().path());
-    let cached = cached.find(|path| path.to_string_lossy().contains("schemas-")).unwrap();
-    let mut bytes = fs::read(&cached).unwrap();
-    let (old, new) = (b"\x0aquantity_per_subnet", b"\x0aquantity_per_planet");
-    let places: Vec<_> = (0..bytes.len() - old.len()).filter(|at| bytes[at + 1..at + old.len()] == old[1..]).collect();
-    places.into_iter().for_each(|at| bytes[at + 1..at + new.len()].copy_from_slice(&new[1..]));
-    let schemas = flotilla_plugin::forward::VendorSchemas::parse(bytes.clone()).unwrap();
-    assert!(schemas.accepts(Kind::Resource, "oci_containerengine_node_pool", "quantity_per_planet"));
-    fs::write(&cached, bytes).unwrap();
-
-    let said = "keeps oci_containerengine_node_pool: Flotilla lacks the argument quantity_per_planet";
-    project
-        .configure(&oke::pool(1, "quantity_per_planet = 1"))
-        .run("providers schema -json")
-        .succeeded()
-        .says(said)
-        .says("quantity_per_planet\":");
-    let pool = json!({"mode": "managed", "type": "oci_containerengine_node_pool", "name": "main", "provider": format!("provider[\"{VENDOR_OCI}\"]"),
-        "instances": [{"schema_version": 0, "attributes": {"id": "x", "quantity_per_planet": 1, "dropped_long_ago": 1}}]});
-    project.write(
-        "terraform.tfstate",
-        &json!({"version": 4, "serial": 1, "lineage": "x", "resources": [pool]}).to_string(),
-    );
-    project
-        .configure(&oke::pool(1, ""))
-        .run("state list")
-        .succeeded()
-        .says(said)
-        .says(POOL)
-        .never_says("dropped_long_ago");
+fn the_vendor_is_found_wherever_the_cli_would_find_it() {
+    let installed = |project: &Project| project.path(format!(".terraform/providers/{VENDOR_OCI}/8.3.0"));
+    let without_hashes = |project: &Project| {
+        project.write(".terraform.lock.hcl", &format!("provider \"{VENDOR_OCI}\" {{\n  version = \"8.3.0\"\n}}\n"));
+        project.plain("validate").succeeded();
+    };
+    let for_another_processor = |project: &Project| {
+        let own = installed(project).join(flotilla::install::target());
+        fs::rename(own, installed(project).join("linux_emulated")).unwrap();
+    };
+    let in_development = |project: &Project| {
+        fs::remove_dir_all(project.path(".terraform")).unwrap();
+        fs::remove_file(project.path(".terraform.lock.hcl")).unwrap();
+        let directory = vendor_mirror().join(VENDOR_OCI).join("8.3.0").join(flotilla::install::target());
+        let settings = format!(
+            "# mine\r\nprovider_installation {{\r\n  dev_overrides {{ {VENDOR_OCI:?} = {directory:?} }}\r\n  direct {{}}\r\n}}\r\n"
+        );
+        fs::write(&project.variables["TF_CLI_CONFIG_FILE"], settings).unwrap();
+        project.plain("validate").succeeded();
+    };
+    for arrange in [&without_hashes as &dyn Fn(&Project), &for_another_processor, &in_development] {
+        let (project, network) = project(Cli::Tofu);
+        project.configure(&(VCN.to_owned() + &oke::cluster(""))).run("init").succeeded();
+        arrange(&project);
+        project.apply();
+        assert_eq!((network.lock().unwrap().len(), senders(&project)), (1, vec![true]));
+    }
 }

@@ -5,8 +5,12 @@ mod forwarding;
 mod install;
 mod interruption;
 mod operating;
+mod pipelines;
+mod reading;
+mod releases;
 mod run;
 mod sandbox;
+mod way_back;
 
 use std::path::Path;
 

@@ -1,6 +1,7 @@
 //! Rolls: their scope, their queue, and that none is lost.
 
-use flotilla_testkit::{Effect, Fault, Json, Project, Signal, json};
+use flotilla_testkit::tools::recording;
+use flotilla_testkit::{Cli, Effect, Fault, Json, Project, Signal, Way, json};
 
 use crate::ocean::{CLUSTER, GROUP, applied, block, cluster, edit, group, refusal, take_bodies};
 
@@ -179,4 +180,24 @@ fn a_kill_neither_loses_nor_doubles_a_roll_and_an_edit_elsewhere_starts_none() {
     edit(&project, "group", &json!({"nodePoolProperties": {"kubernetesVersion": "1.5"}}));
     project.configure(&with_group(&rolling(5, ""))).assert_settled();
     assert_eq!(take_rolls(&project).len(), 0);
+}
+
+#[test]
+fn beside_a_locked_release_a_roll_stays_pending_in_a_state_that_the_vendor_can_read() {
+    let mut project = Project::new(Cli::Tofu, Way::Wrapped);
+    let dump: Json = recording("spotinst", "schema.json").parse().unwrap();
+    let schema = dump["provider_schemas"]["registry.opentofu.org/spotinst/spotinst"].clone();
+    project.lock_release("spotinst/spotinst", "1.230.0", schema);
+    project.configure(&cluster(&rolling(1, ""))).apply();
+    project.sandbox().inject(refusal("GENERAL_ERROR", "not now").on("POST", "/roll"));
+    upgrade(&project, 2, "");
+    project.try_apply().failed().says("The next apply starts it");
+    project.plain("show -json").succeeded().never_says("pending_roll");
+
+    project.sandbox().take_requests();
+    project.plan().expect(CLUSTER, "update").output.says("An earlier roll was not started");
+    project.run("apply plan").succeeded();
+    assert_eq!(take_rolls(&project), [json!({})]);
+    assert_eq!(project.attributes(CLUSTER)["update_policy"][0]["should_roll"], true);
+    project.assert_settled();
 }

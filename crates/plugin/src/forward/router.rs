@@ -16,50 +16,80 @@ use crate::grpc::{Messages, messages};
 use crate::messages::{self as wire, IdentitySchemasResponse, SchemaEnvelope};
 use crate::protocol::method;
 use crate::routes::parse;
-use crate::{Diagnostic, Kind, Protocol, Service, Severity};
+use crate::{Diagnostic, Kind, ProviderSchema, Service, Severity, Type, identity};
 
 /// Who serves what, for all the instances of one provider.
 pub struct Arrangement {
-    pub protocol: Protocol,
     launcher: Launcher,
     /// Some plugins work only after they have been asked for their schemas.
     needs_schema_call: bool,
     own_types: BTreeSet<(Kind, String)>,
+    /// The vendor's provider block, if the CLI is shown arguments that the vendor would not accept.
+    narrower_settings: Option<Type>,
     types: Vec<u8>,
     identities: Vec<u8>,
 }
 
 impl Arrangement {
-    /// Offers the CLI those of `own`'s types for which `is_own` holds, and those others of the vendor's that are
-    /// `wanted`. The provider block and the functions are the vendor's.
-    pub async fn new(
-        own: &dyn Service,
-        is_own: impl Fn(Kind, &str) -> bool,
-        vendor: VendorSchemas,
+    /// Offers the CLI all of `own`, and those other types of the vendor's that are `wanted`. Functions are the
+    /// vendor's, and so is the provider block if Flotilla serves no type.
+    pub fn new(
+        own: ProviderSchema,
+        vendor: &VendorSchemas,
         is_wanted: impl Fn(&str) -> bool,
         launcher: Launcher,
-    ) -> Result<Self, Status> {
-        let ours: SchemaEnvelope = ask(own, "GetProviderSchema", Bytes::new()).await?;
-        let our_identities: IdentitySchemasResponse = ask(own, "GetResourceIdentitySchemas", Bytes::new()).await?;
-        let VendorSchemas { protocol, mut types, mut identities } = vendor;
+    ) -> Self {
+        let own_identities = identity::schemas(own.identities.clone()).schemas;
+        let own_settings = own.provider.block.value_type();
+        let ours = wire::SchemaResponse::from(own);
         let mut own_types = BTreeSet::new();
-        let mut merge = |kind, theirs: &mut BTreeMap<String, Bytes>, ours: BTreeMap<String, Bytes>| {
-            // A type's list and identity come from whoever has the type.
-            let owner = if kind == Kind::List { Kind::Resource } else { kind };
-            theirs.retain(|name, _| is_wanted(name) && !own_types.contains(&(owner, name.clone())));
-            for (name, schema) in ours.into_iter().filter(|(name, _)| is_own(owner, name)) {
-                own_types.insert((owner, name.clone()));
-                theirs.insert(name, schema);
+        own_types.extend(ours.resources.keys().map(|name| (Kind::Resource, name.clone())));
+        own_types.extend(ours.data_sources.keys().map(|name| (Kind::DataSource, name.clone())));
+        own_types.extend(ours.ephemeral_resources.keys().map(|name| (Kind::Ephemeral, name.clone())));
+
+        // A resource's list and identity come from whoever has the resource.
+        let merge = |owner: Kind, theirs: &BTreeMap<String, Bytes>, mut merged: BTreeMap<String, Bytes>| {
+            for (name, schema) in theirs {
+                if is_wanted(name) && !own_types.contains(&(owner, name.clone())) {
+                    merged.insert(name.clone(), schema.clone());
+                }
             }
+            merged
         };
-        merge(Kind::Resource, &mut types.resources, ours.resources);
-        merge(Kind::DataSource, &mut types.data_sources, ours.data_sources);
-        merge(Kind::Ephemeral, &mut types.ephemeral_resources, ours.ephemeral_resources);
-        merge(Kind::List, &mut types.lists, ours.lists);
-        merge(Kind::List, &mut identities.schemas, our_identities.schemas);
-        let needs_schema_call = !std::mem::replace(&mut types.capabilities.get_provider_schema_optional, true);
-        let (types, identities) = (types.encode_to_vec(), identities.encode_to_vec());
-        Ok(Self { protocol, launcher, needs_schema_call, own_types, types, identities })
+        let theirs = &vendor.types;
+        let has_own_types = !own_types.is_empty();
+        let types = SchemaEnvelope {
+            provider: if has_own_types { ours.provider.encode_to_vec().into() } else { theirs.provider.clone() },
+            resources: merge(Kind::Resource, &theirs.resources, encoded(ours.resources)),
+            data_sources: merge(Kind::DataSource, &theirs.data_sources, encoded(ours.data_sources)),
+            ephemeral_resources: merge(Kind::Ephemeral, &theirs.ephemeral_resources, encoded(ours.ephemeral_resources)),
+            lists: merge(Kind::Resource, &theirs.lists, encoded(ours.lists)),
+            capabilities: wire::ServerCapabilities { get_provider_schema_optional: true, ..theirs.capabilities },
+            diagnostics: theirs.diagnostics.clone(),
+            provider_meta: theirs.provider_meta.clone(),
+            functions: theirs.functions.clone(),
+            actions: theirs.actions.clone(),
+        };
+        let identities = merge(Kind::Resource, &vendor.identities.schemas, own_identities);
+        let their_settings = vendor.describe(Kind::Provider, "").and_then(Result::ok);
+        let their_settings = their_settings.map(|settings| settings.schema.block.value_type());
+        Self {
+            launcher,
+            needs_schema_call: !theirs.capabilities.get_provider_schema_optional,
+            own_types,
+            narrower_settings: their_settings.filter(|settings| has_own_types && *settings != own_settings),
+            types: types.encode_to_vec(),
+            identities: IdentitySchemasResponse { schemas: identities }.encode_to_vec(),
+        }
+    }
+
+    /// The CLI's request to configure the provider, without the arguments that only Flotilla has.
+    fn configuration_for_vendor(&self, request: Bytes) -> Result<Bytes, Status> {
+        let Some(settings) = &self.narrower_settings else { return Ok(request) };
+        let mut request: wire::ConfigureRequest = parse(request)?;
+        let block = crate::decode(&request.config.msgpack, settings);
+        request.config.msgpack = crate::encode(&block.map_err(|error| Status::invalid_argument(error.to_string()))?);
+        Ok(request.encode_to_vec().into())
     }
 
     /// One provider instance. Its vendor process starts at the first call that needs it.
@@ -69,8 +99,8 @@ impl Arrangement {
     }
 }
 
-async fn ask<M: Message + Default>(service: &dyn Service, method: &str, request: Bytes) -> Result<M, Status> {
-    parse(service.call(&Protocol::V6.path(method), request).await?.try_next().await?.unwrap_or_default())
+fn encoded(schemas: BTreeMap<String, wire::Schema>) -> BTreeMap<String, Bytes> {
+    schemas.into_iter().map(|(name, schema)| (name, schema.encode_to_vec().into())).collect()
 }
 
 struct Router {
@@ -106,7 +136,8 @@ impl Service for Router {
             "GetResourceIdentitySchemas" => Ok(messages([self.arrangement.identities.clone()])),
             "ConfigureProvider" | "ValidateProviderConfig" => {
                 if method(path) == "ConfigureProvider" {
-                    self.configuration.get_or_init(|| request.clone());
+                    let configuration = self.arrangement.configuration_for_vendor(request.clone())?;
+                    self.configuration.get_or_init(|| configuration);
                 }
                 if has_own_types { self.own.call(path, request).await } else { Ok(messages([Vec::new()])) }
             }

@@ -341,7 +341,8 @@ fn access() -> Vec<Attribute> {
             .local(),
         in_group!("login_as_non_root", Bool, Replace, "Whether the user to log in as is `ecs-user`."),
         in_group!("ram_role_name", Text, Replace, "The nodes' RAM role.").computed(),
-        in_group!("security_group_ids", set(Text), Replace, "The nodes' security groups.").computed(),
+        // Up to 1.251.0 the vendor has a list, and replaces the pool if the order is not the one that was written.
+        in_group!("security_group_ids", list(Text), Replace, "The nodes' security groups.").computed().unordered(),
         in_group!("security_group_id", Text, Replace, "The nodes' one security group.")
             .computed()
             .deprecated("Use security_group_ids."),

@@ -66,6 +66,7 @@ pub fn attributes() -> Vec<Attribute> {
             .single()
             .local(),
         computed(PENDING, Bool, "True while a roll is owed, which the next apply starts. Only Flotilla has this.")
+            .shown_by("update_policy.should_roll")
             .local(),
     ]
 }

@@ -1,0 +1,145 @@
+//! Going back to older releases of the vendor's provider. None can be installed, so a stand-in plays them.
+
+use std::fs;
+
+use flotilla_testkit::tools::recording;
+use flotilla_testkit::{Cli, Json, MADE_BY_VENDOR, Project, Way, json};
+
+use crate::fixtures::{CLUSTER, POOL, cluster, project, resource};
+
+const CLUSTER_TYPE: &str = "alicloud_cs_managed_kubernetes";
+const POOL_TYPE: &str = "alicloud_cs_kubernetes_node_pool";
+
+/// 1.211.2: the attributes that its recorded state has, with the types and flags in which it is known to differ.
+fn older_schema() -> Json {
+    let mut schema: Json = recording("alicloud", "schema.json").parse().unwrap();
+    let state: Json = recording("alicloud", "ack-1.211.2.tfstate").parse().unwrap();
+    for resource in state["resources"].as_array().unwrap() {
+        let stored = &resource["instances"][0]["attributes"];
+        let block = &mut schema["resource_schemas"][resource["type"].as_str().unwrap()]["block"];
+        for members in ["attributes", "block_types"] {
+            block[members].as_object_mut().unwrap().retain(|name, _| stored.get(name).is_some());
+        }
+    }
+    let with_default = |default: Json| json!({"computed": null, "default": default});
+    let cluster = json!({
+        "attributes": {
+            "cluster_domain": with_default(json!("cluster.local")),
+            "deletion_protection": with_default(json!(false)),
+            "name_prefix": with_default(json!("Terraform-Creation")),
+            "new_nat_gateway": with_default(json!(true)),
+            "node_cidr_mask": with_default(json!(24)),
+            "os_type": with_default(json!("Linux")),
+            "proxy_mode": with_default(json!("ipvs")),
+            "slb_internet_enabled": with_default(json!(true)),
+        },
+        "block_types": {"maintenance_window": {"computed": true}},
+    });
+    let pool = json!({
+        "attributes": {
+            "cpu_policy": {"computed": null},
+            "desired_size": {"type": "number", "computed": true},
+            "install_cloud_monitor": with_default(json!(true)),
+            "instance_charge_type": with_default(json!("PostPaid")),
+            "kms_encrypted_password": {"sensitive": null},
+            "polardb_ids": {"type": ["list", "string"], "optional": true},
+            "security_group_ids": {"type": ["list", "string"]},
+            "system_disk_category": with_default(json!("cloud_efficiency")),
+        },
+        "block_types": {"scaling_config": {"block": {"attributes": {"enable": null}}}},
+    });
+    let patch = json!({"resource_schemas": {CLUSTER_TYPE: {"block": cluster}, POOL_TYPE: {"block": pool}}});
+    json_patch::merge(&mut schema, &patch);
+    schema
+}
+
+fn older_release() -> Project {
+    let mut project = Project::new(Cli::Tofu, Way::Wrapped);
+    project.lock_release("aliyun/alicloud", "1.211.2", older_schema());
+    project.write("provider.tf", "provider \"alicloud\" { region = \"cn-hangzhou\" }");
+    project
+}
+
+fn fleet(pool_arguments: &str) -> String {
+    let usual = [
+        "cluster_id = alicloud_cs_managed_kubernetes.main.id",
+        "name = \"workers\"",
+        "vswitch_ids = [\"vsw-a\"]",
+        "instance_types = [\"ecs.g7.xlarge\"]",
+        "key_name = \"operators\"",
+    ];
+    cluster("") + &resource(POOL, &usual, pool_arguments)
+}
+
+/// Takes out of state the marks with which Flotilla hides the cluster's key, as the vendor's own state has none.
+fn unmark(project: &Project) {
+    let mut state = project.state();
+    for resource in state["resources"].as_array_mut().unwrap() {
+        let marks = resource["instances"][0]["sensitive_attributes"].as_array_mut().unwrap();
+        marks.retain(|path| path[0]["value"] != "certificate_authority");
+    }
+    project.write("terraform.tfstate", &state.to_string());
+}
+
+#[test]
+fn a_cluster_with_workers_of_its_own_stays_with_the_vendor() {
+    let project = older_release();
+    fs::remove_dir_all(project.path(".terraform")).unwrap();
+    fs::remove_file(project.path(".terraform.lock.hcl")).unwrap();
+    project.configure(&cluster("worker_number = 3"));
+    project.run("validate").failed().says("alicloud_cs_managed_kubernetes.worker_number needs the vendor's provider");
+    project.run("init").succeeded().says("Installed aliyun/alicloud v1.211.2");
+    project.apply().says("keeps alicloud_cs_managed_kubernetes: Flotilla lacks the argument worker_number");
+    assert_eq!(project.id(CLUSTER), MADE_BY_VENDOR);
+}
+
+#[test]
+fn state_holds_what_the_locked_release_would() {
+    let project = older_release();
+    project.configure(&fleet("desired_size = 2")).apply().never_says("flotilla:");
+    let (cluster, pool) = (project.attributes(CLUSTER), project.attributes(POOL));
+    assert_eq!((&cluster["os_type"], &cluster["timezone"]), (&json!("Linux"), &Json::Null));
+    assert_eq!((&pool["desired_size"], &pool["cpu_policy"], &pool["management"]), (&json!(2), &Json::Null, &json!([])));
+    assert_eq!(project.take_writes()[1].body["scaling_group"]["system_disk_category"], "cloud_efficiency");
+
+    unmark(&project);
+    project.apply().says("No changes");
+    project.plain("plan -detailed-exitcode").succeeded();
+    project.plain("show -json").succeeded();
+    project.configure(&fleet("desired_size = 3")).apply().says("1 changed");
+    project.plain("plan -detailed-exitcode").succeeded();
+}
+
+#[test]
+fn the_clusters_key_is_hidden_wherever_it_would_be_printed() {
+    let project = older_release();
+    project.configure(&cluster("")).apply();
+    unmark(&project);
+    let key = project.attributes(CLUSTER)["certificate_authority"]["client_key"].as_str().unwrap()[..40].to_owned();
+    project.plain("show").succeeded().says(&key);
+    for command in ["show", "plan -destroy", &format!("plan -replace={CLUSTER}")] {
+        project.run(command).succeeded().says("certificate_authority").never_says(&key);
+    }
+    project.configure("").apply().says("certificate_authority").never_says(&key);
+}
+
+#[test]
+fn an_import_takes_what_the_release_would_plan_away_if_it_were_omitted() {
+    let project = older_release();
+    project.configure(&cluster("timezone = \"Asia/Tokyo\"")).apply();
+    let id = project.id(CLUSTER);
+    project.run(&format!("state rm {CLUSTER}")).succeeded();
+    project.run(&format!("import {CLUSTER} {id}")).succeeded();
+    assert_eq!(project.attributes(CLUSTER)["timezone"], "Asia/Tokyo");
+}
+
+#[test]
+fn security_groups_are_sent_and_stored_in_the_order_that_was_written() {
+    for project in [older_release(), project()] {
+        project.configure(&fleet("security_group_ids = [\"sg-b\", \"sg-a\"]")).apply();
+        assert_eq!(project.take_writes()[1].body["scaling_group"]["security_group_ids"], json!(["sg-b", "sg-a"]));
+        project.apply().says("No changes");
+        assert_eq!(project.attributes(POOL)["security_group_ids"], json!(["sg-b", "sg-a"]));
+        project.configure(&fleet("security_group_ids = [\"sg-a\", \"sg-b\"]")).assert_settled();
+    }
+}
