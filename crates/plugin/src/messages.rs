@@ -158,6 +158,7 @@ messages! {
         1 type_name: String = (string);
         2 state: DynamicValue = (message, required);
         3 private: Vec<u8> = (bytes);
+        6 identity: Option<Identity> = (message);
     }
     ChangeRequest {
         1 type_name: String = (string);

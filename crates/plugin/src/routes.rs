@@ -1,6 +1,6 @@
 //! Turns the protocol's calls into calls of a [`Provider`].
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -19,16 +19,20 @@ const LEGACY_TYPE_SYSTEM: bool = true;
 
 /// The gRPC service of one provider instance.
 pub fn serve(provider: impl Provider) -> Arc<dyn Service> {
-    Arc::new(Routes(Box::new(provider)))
+    Arc::new(Routes { provider: Box::new(provider), imported_identities: Mutex::default() })
 }
 
-struct Routes(Box<dyn Provider>);
+struct Routes {
+    provider: Box<dyn Provider>,
+    /// Terraform crashes unless the read that follows an import by identity gives that identity back.
+    imported_identities: Mutex<Vec<wire::Identity>>,
+}
 
 #[async_trait]
 impl Service for Routes {
     async fn call(&self, path: &str, request: Bytes) -> Result<Messages, Status> {
         let response = match method(path) {
-            "GetProviderSchema" => wire::SchemaResponse::from(self.0.schema()).encode_to_vec(),
+            "GetProviderSchema" => wire::SchemaResponse::from(self.provider.schema()).encode_to_vec(),
             "ValidateProviderConfig" => self.validate_provider(parse(request)?).await.encode_to_vec(),
             "ConfigureProvider" => self.configure(parse(request)?).await.encode_to_vec(),
             "ValidateResourceConfig" => self.validate(Kind::Resource, parse(request)?).await.encode_to_vec(),
@@ -45,12 +49,12 @@ impl Service for Routes {
                 let opened = self.look_up(Kind::Ephemeral, parse(request)?).await;
                 wire::OpenEphemeralResponse { diagnostics: opened.diagnostics, result: opened.state }.encode_to_vec()
             }
-            "GetResourceIdentitySchemas" => identity::schemas(self.0.schema().identities).encode_to_vec(),
+            "GetResourceIdentitySchemas" => identity::schemas(self.provider.schema().identities).encode_to_vec(),
             "ValidateListResourceConfig" => self.validate(Kind::List, parse(request)?).await.encode_to_vec(),
             "ListResource" => return Ok(messages(self.list(parse(request)?).await)),
             "CloseEphemeralResource" => wire::Empty {}.encode_to_vec(),
             "StopProvider" => {
-                self.0.stop();
+                self.provider.stop();
                 wire::Empty {}.encode_to_vec()
             }
             _ => return Err(Status::unimplemented(path)),
@@ -59,7 +63,7 @@ impl Service for Routes {
     }
 
     fn disconnected(&self) {
-        self.0.stop();
+        self.provider.stop();
     }
 }
 
@@ -87,7 +91,7 @@ fn state_response(reply: Reply<Value>, private: Vec<u8>) -> wire::StateResponse 
 
 impl Routes {
     fn decode(&self, kind: Kind, name: &str, value: &wire::DynamicValue) -> Result<Value, Diagnostic> {
-        crate::decode(&value.msgpack, self.0.value_type(kind, name)?)
+        crate::decode(&value.msgpack, self.provider.value_type(kind, name)?)
             .map_err(|error| Diagnostic::error("The CLI sent a value that cannot be read", error.to_string()))
     }
 
@@ -100,17 +104,18 @@ impl Routes {
     async fn validate(&self, kind: Kind, request: wire::ConfigRequest) -> wire::DiagnosticsResponse {
         let name = &request.type_name;
         let reply =
-            guarded(async { Ok(only(self.0.validate(kind, name, &self.decode(kind, name, &request.config)?))) });
+            guarded(async { Ok(only(self.provider.validate(kind, name, &self.decode(kind, name, &request.config)?))) });
         wire::DiagnosticsResponse { diagnostics: diagnostics(reply.await.diagnostics) }
     }
 
     async fn configure(&self, request: wire::ConfigureRequest) -> wire::DiagnosticsResponse {
-        let reply = guarded(async { Ok(only(self.0.configure(self.decode(Kind::Provider, "", &request.config)?))) });
+        let reply =
+            guarded(async { Ok(only(self.provider.configure(self.decode(Kind::Provider, "", &request.config)?))) });
         wire::DiagnosticsResponse { diagnostics: diagnostics(reply.await.diagnostics) }
     }
 
     async fn upgrade(&self, request: wire::UpgradeRequest) -> wire::StateResponse {
-        let reply = guarded(async { Ok(self.0.upgrade(&request.type_name, request.state.into())) });
+        let reply = guarded(async { Ok(self.provider.upgrade(&request.type_name, request.state.into())) });
         state_response(reply.await, Vec::new())
     }
 
@@ -118,11 +123,13 @@ impl Routes {
     async fn move_state(&self, request: wire::MoveRequest) -> wire::StateResponse {
         let (source, target) = (&request.source_type_name, &request.target_type_name);
         let reply = guarded(async {
-            if self.0.value_type(Kind::Resource, source).ok() != Some(self.0.value_type(Kind::Resource, target)?) {
+            if self.provider.value_type(Kind::Resource, source).ok()
+                != Some(self.provider.value_type(Kind::Resource, target)?)
+            {
                 let detail = "Remove the object from state and import it under the new type.";
                 return Err(Diagnostic::error(format!("{source} cannot be moved to {target}"), detail));
             }
-            Ok(self.0.upgrade(target, request.state.into()))
+            Ok(self.provider.upgrade(target, request.state.into()))
         });
         state_response(reply.await, request.private)
     }
@@ -130,10 +137,11 @@ impl Routes {
     async fn read(&self, request: wire::ReadRequest) -> wire::StateResponse {
         let Reply { value, diagnostics } = guarded(async {
             let state = self.decode(Kind::Resource, &request.type_name, &request.state)?;
-            Ok(self.0.read(&request.type_name, Stored { state, private: request.private }).await)
+            Ok(self.provider.read(&request.type_name, Stored { state, private: request.private }).await)
         })
         .await;
-        let identity = self.identity(&request.type_name, &value.state);
+        let imported = request.identity.filter(|identity| self.imported_identities().contains(identity));
+        let identity = imported.or_else(|| self.identity(&request.type_name, &value.state));
         wire::StateResponse { identity, ..state_response(Reply { value: value.state, diagnostics }, value.private) }
     }
 
@@ -141,7 +149,7 @@ impl Routes {
         let decode = |value| self.decode(Kind::Resource, &request.type_name, value);
         let reply = guarded(async {
             let prior = Stored { state: decode(&request.prior)?, private: request.private };
-            Ok(self.0.plan(&request.type_name, Proposal { prior, config: decode(&request.config)? }).await)
+            Ok(self.provider.plan(&request.type_name, Proposal { prior, config: decode(&request.config)? }).await)
         })
         .await;
         wire::PlanResponse {
@@ -160,7 +168,7 @@ impl Routes {
         let reply = guarded(async {
             let planned = Stored { state: decode(&request.planned)?, private: request.private };
             let change = Applied { prior: decode(&request.prior)?, planned, config: decode(&request.config)? };
-            Ok(self.0.apply(&request.type_name, change).await)
+            Ok(self.provider.apply(&request.type_name, change).await)
         })
         .await;
         wire::ApplyResponse {
@@ -174,9 +182,10 @@ impl Routes {
 
     async fn import(&self, request: wire::ImportRequest) -> wire::ImportResponse {
         let id = request.identity.as_ref().and_then(identity::import_id).unwrap_or(request.id);
-        let reply = guarded(async { Ok(self.0.import(&request.type_name, &id).await) }).await;
+        let reply = guarded(async { Ok(self.provider.import(&request.type_name, &id).await) }).await;
         let Stored { state, private } = reply.value;
         let identity = request.identity;
+        self.imported_identities().extend(identity.clone());
         let imported =
             wire::ImportedResource { type_name: request.type_name, state: dynamic(&state), private, identity };
         wire::ImportResponse {
@@ -185,8 +194,12 @@ impl Routes {
         }
     }
 
+    fn imported_identities(&self) -> MutexGuard<'_, Vec<wire::Identity>> {
+        self.imported_identities.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     fn identity(&self, name: &str, state: &Value) -> Option<wire::Identity> {
-        if !self.0.stores_identity(name) {
+        if !self.provider.stores_identity(name) {
             return None;
         }
         Some(identity::of(state["id"].text()?.to_owned()))
@@ -195,7 +208,8 @@ impl Routes {
     async fn list(&self, request: wire::ListRequest) -> Vec<Vec<u8>> {
         let name = &request.type_name;
         let reply =
-            guarded(async { Ok(self.0.list(name, self.decode(Kind::List, name, &request.config)?).await) }).await;
+            guarded(async { Ok(self.provider.list(name, self.decode(Kind::List, name, &request.config)?).await) })
+                .await;
         let found = reply.value.into_iter().take(request.limit.try_into().unwrap_or(usize::MAX));
         let mut events: Vec<_> = found
             .map(|listed| wire::ListEvent {
@@ -213,7 +227,8 @@ impl Routes {
 
     async fn look_up(&self, kind: Kind, request: wire::ConfigRequest) -> wire::StateResponse {
         let name = &request.type_name;
-        let reply = guarded(async { Ok(self.0.look_up(kind, name, self.decode(kind, name, &request.config)?).await) });
+        let reply =
+            guarded(async { Ok(self.provider.look_up(kind, name, self.decode(kind, name, &request.config)?).await) });
         state_response(reply.await, Vec::new())
     }
 }

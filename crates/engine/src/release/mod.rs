@@ -47,7 +47,7 @@ impl Release {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Identity {
-    /// For imports and lists. State never holds it, as the release has none.
+    /// For imports and lists. The release has none, so state holds it only from an import until the next refresh.
     Accepted,
     /// The release has the same, so state holds it.
     Stored,

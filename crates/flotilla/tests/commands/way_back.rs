@@ -204,7 +204,7 @@ fn a_locked_release_that_is_not_installed_is_the_clis_error() {
 }
 
 #[test]
-fn query_and_import_by_identity_work_and_leave_no_identity_behind() {
+fn query_and_import_by_identity_work_and_the_next_apply_removes_the_identity() {
     let project = locked(Cli::Terraform, &oke::pool(1, ""));
     project.apply();
     let id = project.id(POOL);
@@ -216,6 +216,7 @@ fn query_and_import_by_identity_work_and_leave_no_identity_behind() {
     project.write("import.tf", &format!("import {{\nto = {POOL}\nidentity = {{ id = \"{id}\" }}\n}}"));
     project.plan();
     project.run("apply plan").succeeded().says("1 imported, 0 added, 0 changed");
+    project.apply().says("8.3.0 lacks the identity by which oci_containerengine_node_pool is imported");
     fs::remove_file(project.path("import.tf")).unwrap();
     assert_plain_cli_works(&project);
 }
