@@ -4,7 +4,7 @@ use std::fs;
 
 use flotilla_testkit::oke::{self, CLUSTER, POOL};
 use flotilla_testkit::tools::{VENDOR_OCI, recording};
-use flotilla_testkit::{Cli, Json, Project, Way, json};
+use flotilla_testkit::{Cli, Json, Project, Running, Way, json};
 
 use crate::forwarding::{VCN, project, senders};
 
@@ -228,4 +228,23 @@ fn each_object_is_still_read_once() {
     project.sandbox().take_requests();
     project.assert_settled();
     assert_eq!(project.sandbox().take_requests().len(), 13);
+}
+
+#[test]
+fn a_plan_is_applied_in_another_checkout_with_nothing_but_the_plan_passed_on() {
+    let (project, network) = project(Cli::Tofu);
+    project.mock_backend();
+    project.configure(&(VCN.to_owned() + &oke::pool(1, ""))).run("init").succeeded();
+    project.plan();
+    for file in [".terraform.lock.hcl", "backend.tf", "main.tf", "versions.tf"] {
+        project.write(format!("elsewhere/{file}"), &project.unpack(file));
+    }
+    fs::rename(project.path("plan"), project.path("elsewhere/plan")).unwrap();
+    for command in ["init -lockfile=readonly", "apply plan"] {
+        let mut command = project.command(command);
+        command.current_dir(project.path("elsewhere"));
+        Running::start(command).wait().succeeded();
+    }
+    assert_eq!((network.lock().unwrap().len(), senders(&project)), (1, vec![true]));
+    assert_plain_cli_works(&project);
 }
