@@ -37,7 +37,7 @@ pub use environment::{Environment, read_text, write_private};
 pub use error::{Cause, Error, Result};
 pub use flotilla_plugin::unix::{create_private_directory, is_writable_by_others};
 pub use flotilla_plugin::{Kind, Value};
-pub use lifecycle::{Change, Query, Review, is_from_sandbox};
+pub use lifecycle::{Change, Query, Review, is_from_sandbox, is_own};
 pub use login::{Grant, Login};
 pub use profiles::Profiles;
 pub use progress::show_progress;

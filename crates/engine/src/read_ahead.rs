@@ -8,8 +8,6 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use flotilla_plugin::{Diagnostic, Kind, Provider, RawState, Reply, Stored, Value, decode, encode};
 use futures_util::StreamExt;
 use tokio::sync::OnceCell;
@@ -17,6 +15,7 @@ use tokio::sync::OnceCell;
 use crate::Client;
 use crate::instance::Instance;
 use crate::recovery::{StateFile, StateInstance};
+use crate::release::Answer;
 
 /// Reads under way at once, beside the CLI's own.
 pub(crate) const WIDTH: usize = 20;
@@ -98,11 +97,11 @@ impl<C: Client> Instance<C> {
 
     async fn refresh_from_file(&self, name: &str, object: &StateInstance) -> Option<Refreshed> {
         let state = self.upgrade(name, RawState::Json(object.attributes.as_ref()?.get().into())).value;
-        let mut stored = Stored { state, private: STANDARD.decode(&object.private).ok()? };
+        let mut stored = Stored { state, private: object.private() };
         if let Some(release) = &self.release {
             // The CLI will ask with what is left of this state after the way to it and back.
             let fit = release.fit(Kind::Resource, name)?;
-            stored.state = fit.shown_state(stored.state, &Value::Null, &Value::Unknown);
+            stored.state = fit.shown_state(stored.state, &Value::Null, Answer::Whole);
             stored = fit.own_stored(stored);
         }
         let asked = (encode(&stored.state), stored.private.clone());

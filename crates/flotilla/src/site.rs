@@ -25,7 +25,11 @@ impl Site {
         let environment = environment.unwrap_or_else(|| Environment::of_process(directory.clone()));
         let program = find_cli();
         let flavor = program.as_ref().map(|program| program.flavor).unwrap_or_default();
-        let cli = program.map(|program| Cli { program: program.path, variables: std::env::vars_os().collect() });
+        let cli = program.map(|program| Cli {
+            program: program.path,
+            variables: std::env::vars_os().collect(),
+            var_options: Vec::new(),
+        });
         let run = Arc::new(Run::new(environment, cli));
         let data_directory = run.data_directory();
         let configuration =

@@ -34,6 +34,22 @@ pub trait Service: Send + Sync + 'static {
     fn disconnected(&self);
 }
 
+/// A service that fails every call with this reason.
+pub fn refusing(reason: String) -> Arc<dyn Service> {
+    Arc::new(Refusing(reason))
+}
+
+struct Refusing(String);
+
+#[async_trait]
+impl Service for Refusing {
+    async fn call(&self, _: &str, _: Bytes) -> Result<Messages, Status> {
+        Err(Status::failed_precondition(&self.0))
+    }
+
+    fn disconnected(&self) {}
+}
+
 /// Serves until the CLI closes the connection. `shutdown` is cancelled when the CLI asks the plugin to exit.
 pub async fn serve_connection(
     stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,

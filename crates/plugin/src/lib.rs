@@ -22,7 +22,7 @@ mod value;
 
 pub use codec::{CodecError, decode, encode};
 pub use diagnostic::{Diagnostic, Path, Severity, Step, catch_panic};
-pub use grpc::{Messages, Service};
+pub use grpc::{Messages, Service, refusing};
 pub use launch::{Ending, LaunchError, launch, started_by_cli};
 pub use plan_file::{PlannedUpdate, planned_updates};
 pub use protocol::Protocol;

@@ -131,8 +131,13 @@ pub fn describe_process(id: u32) -> Option<Process> {
         executable: fs::read_link(process.join("exe")).ok()?,
         arguments: words("cmdline")?.iter().skip(1).map(|word| OsStr::from_bytes(word).to_owned()).collect(),
         variables: words("environ")?.iter().filter_map(variable).collect(),
-        directory: fs::read_link(process.join("cwd")).ok()?,
+        directory: working_directory(id)?,
     })
+}
+
+/// Where a process works now, if the system tells.
+pub fn working_directory(process: u32) -> Option<PathBuf> {
+    fs::read_link(format!("/proc/{process}/cwd")).ok()
 }
 
 /// Replaces this process with the command. It returns only if that fails.

@@ -16,7 +16,7 @@ pub use change::Change;
 use flotilla_plugin::{Applied, Diagnostic, Reply, Stored, Value};
 pub(crate) use private::Private;
 use private::Unfinished;
-pub use private::is_from_sandbox;
+pub use private::{is_from_sandbox, is_own};
 pub use query::Query;
 pub use review::Review;
 use serde_json::Value as Json;

@@ -55,6 +55,11 @@ impl Private {
     }
 }
 
+/// Whether these private bytes belong to an object that Flotilla created.
+pub fn is_own(private: &[u8]) -> bool {
+    Private::parse(private).is_own
+}
+
 /// Whether these private bytes belong to an object in the sandbox.
 pub fn is_from_sandbox(private: &[u8]) -> bool {
     Private::parse(private).is_sandbox

@@ -39,6 +39,8 @@ pub struct Cli {
     pub program: PathBuf,
     /// All of its environment, which may say where the state is and hold the backend's credentials.
     pub variables: BTreeMap<OsString, OsString>,
+    /// The command's `-var` and `-var-file` options, with which OpenTofu may find or decrypt the state.
+    pub var_options: Vec<String>,
 }
 
 pub struct Run {
@@ -158,14 +160,18 @@ impl Run {
     /// Asks the CLI for the state as it is now.
     pub async fn pull_state(&self) -> Result<StateFile> {
         let cli = self.cli.as_ref().ok_or_else(|| Error::new("The CLI's executable could not be identified."))?;
+        match self.pull_with(cli, &[]).await {
+            // Older CLIs refuse those options here, so they come second.
+            Err(error) if !cli.var_options.is_empty() => self.pull_with(cli, &cli.var_options).await.or(Err(error)),
+            pulled => pulled,
+        }
+    }
+
+    async fn pull_with(&self, cli: &Cli, options: &[String]) -> Result<StateFile> {
         let mut command = tokio::process::Command::new(&cli.program);
-        command
-            .args(["state", "pull"])
-            .env_clear()
-            .envs(&cli.variables)
-            .current_dir(self.environment.directory())
-            .stdin(Stdio::null())
-            .kill_on_drop(true);
+        command.args(["state", "pull", "-no-color"]).args(options);
+        command.env_clear().envs(&cli.variables).current_dir(self.environment.directory());
+        command.stdin(Stdio::null()).kill_on_drop(true);
         for variable in ["TF_CLI_ARGS", "TF_LOG", "TF_LOG_PATH"] {
             command.env_remove(variable);
         }

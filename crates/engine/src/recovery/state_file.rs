@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::sync::OnceLock;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
@@ -36,7 +38,7 @@ pub struct StateInstance {
     provider: Option<String>,
     /// In base64.
     #[serde(default)]
-    pub private: String,
+    private: String,
     /// Absent in flat state.
     pub attributes: Option<Box<RawValue>>,
     /// The paths that the CLI hides.
@@ -59,6 +61,11 @@ impl StateResource {
 }
 
 impl StateInstance {
+    /// The bytes that the CLI keeps for the provider.
+    pub fn private(&self) -> Vec<u8> {
+        STANDARD.decode(&self.private).unwrap_or_default()
+    }
+
     pub fn id(&self) -> Option<String> {
         #[derive(Deserialize)]
         struct Identified {

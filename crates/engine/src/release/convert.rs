@@ -13,24 +13,26 @@ use crate::values::upgrade::{as_json, conform};
 enum Role {
     /// Stored or planned.
     State,
-    /// A configuration, as it is written.
-    Written,
-    /// The configuration of an object that is to be created, or that exists.
-    Wanted { is_new: bool },
+    Configuration,
 }
 
-/// The values from the CLI that a result answers.
+/// What a value that goes to the CLI is, which decides what is left unset in it.
 #[derive(Clone, Copy)]
-struct Origin<'a> {
-    /// It has what is carried along.
-    held: &'a Value,
-    /// It shows which arguments are omitted. Unknown if that cannot be told.
-    asked: &'a Value,
+pub(crate) enum Answer<'a> {
+    /// An import, a look-up or an upgraded state. It has all that Flotilla knows.
+    Whole,
+    Refresh,
+    Plan {
+        config: &'a Value,
+    },
+    /// The result of an apply.
+    Applied,
 }
 
 impl Fit {
-    pub(crate) fn own_state(&self, shown: Value) -> Value {
-        self.widened(shown, Role::State)
+    pub(crate) fn own_state(&self, mut shown: Value) -> Value {
+        widen(&self.gaps, &mut shown, Role::State);
+        shown
     }
 
     pub(crate) fn own_stored(&self, shown: Stored) -> Stored {
@@ -39,29 +41,26 @@ impl Fit {
         Stored { state, private: shown.private }
     }
 
-    pub(crate) fn own_config(&self, shown: Value) -> Value {
-        self.widened(shown, Role::Written)
+    pub(crate) fn own_config(&self, mut shown: Value) -> Value {
+        widen(&self.gaps, &mut shown, Role::Configuration);
+        shown
     }
 
-    /// Like [`Fit::own_config`], with the release's defaults, which it would otherwise plan to restore.
-    pub(crate) fn own_wish(&self, shown: Value, is_new: bool) -> Value {
-        self.widened(shown, Role::Wanted { is_new })
+    /// Like [`Fit::own_config`], with the release's defaults. `prior` is in the CLI's layout too.
+    pub(crate) fn own_config_with_defaults(&self, mut shown: Value, prior: &Value) -> Value {
+        fill_defaults(&self.gaps, &mut shown, prior);
+        self.own_config(shown)
     }
 
-    fn widened(&self, mut value: Value, role: Role) -> Value {
-        widen(&self.gaps, &mut value, role);
-        value
-    }
-
-    /// A result in the CLI's layout. `held` is the state that it succeeds, and `asked` shows which arguments are omitted.
-    pub(crate) fn shown_state(&self, mut own: Value, held: &Value, asked: &Value) -> Value {
-        narrow(&self.gaps, &mut own, Origin { held, asked });
+    /// An answer in the CLI's layout. `held` is the state or the plan that it succeeds, in that layout.
+    pub(crate) fn shown_state(&self, mut own: Value, held: &Value, answer: Answer<'_>) -> Value {
+        narrow(&self.gaps, &mut own, held, answer);
         own
     }
 
-    pub(crate) fn shown_stored(&self, mut own: Stored, held: &Value, asked: &Value) -> Stored {
+    pub(crate) fn shown_stored(&self, mut own: Stored, held: &Value, answer: Answer<'_>) -> Stored {
         self.remember(&mut own);
-        Stored { state: self.shown_state(own.state, held, asked), private: own.private }
+        Stored { state: self.shown_state(own.state, held, answer), private: own.private }
     }
 
     /// What stored state holds of the attributes that are carried along.
@@ -136,13 +135,14 @@ fn widen(gaps: &[Gap], object: &mut Value, role: Role) {
             Gap::Carried { shown, .. } => {
                 members.remove(shown.name);
             }
-            Gap::Unlike { own, shown, inner } => {
+            Gap::Unlike { own, shown, inner, .. } => {
                 let Some(value) = members.get_mut(own.name) else { continue };
                 for object in objects_mut(value) {
                     widen(inner, object, role);
                 }
-                if value.is_null() {
-                    *value = value_when_omitted(own, shown, role);
+                // Flotilla's default was left out of state, since the release has none.
+                if role == Role::State && value.is_null() && has_no_value_when_omitted(shown) {
+                    *value = own.default.clone();
                 }
                 *value = or_nothing(as_shape(std::mem::take(value), &own.shape), own);
             }
@@ -150,20 +150,22 @@ fn widen(gaps: &[Gap], object: &mut Value, role: Role) {
     }
 }
 
-fn value_when_omitted(own: &Attribute, shown: &Attribute, role: Role) -> Value {
-    match role {
-        // Flotilla's default was left out of state, since the release has none.
-        Role::State if shown.mode == Mode::Optional && shown.default.is_null() => own.default.clone(),
-        // A release's default is no reason to replace what exists.
-        Role::Wanted { is_new } if shown.default != own.default => match own.effect {
-            Some(Effect::Replace | Effect::ReplaceOnceSet | Effect::Refuse(_)) if !is_new => Value::Null,
-            _ => shown.default.clone(),
-        },
-        _ => Value::Null,
+/// A new object gets the release's defaults, and keeps them. They never change an object that has other values.
+fn fill_defaults(gaps: &[Gap], config: &mut Value, prior: &Value) {
+    for gap in gaps {
+        let Gap::Unlike { own, shown, inner, .. } = gap else { continue };
+        let Some(value) = config.at_mut(shown.name) else { continue };
+        let held = &prior[shown.name];
+        if value.is_null() && shown.default != own.default && (prior.is_null() || *held == shown.default) {
+            *value = shown.default.clone();
+        }
+        for (position, object) in objects_mut(value).iter_mut().enumerate() {
+            fill_defaults(inner, object, shown.objects(held).get(position).unwrap_or(&Value::Null));
+        }
     }
 }
 
-fn narrow(gaps: &[Gap], object: &mut Value, origin: Origin<'_>) {
+fn narrow(gaps: &[Gap], object: &mut Value, held: &Value, answer: Answer<'_>) {
     let Value::Map(members) = object else { return };
     for gap in gaps {
         match gap {
@@ -171,20 +173,29 @@ fn narrow(gaps: &[Gap], object: &mut Value, origin: Origin<'_>) {
                 members.remove(own.name);
             }
             Gap::Carried { shown, .. } => {
-                let held = &origin.held[shown.name];
+                let held = &held[shown.name];
                 let value = if held.is_null() || held.is_unknown() { value_when_missing(shown) } else { held.clone() };
                 members.insert(shown.name.to_owned(), value);
             }
-            Gap::Unlike { own, shown, inner } => {
+            Gap::Unlike { own, shown, inner, is_named } => {
                 let Some(value) = members.get_mut(own.name) else { continue };
-                let (held, asked) = (&origin.held[own.name], &origin.asked[own.name]);
-                if would_be_planned_away(own, shown, value, asked) {
-                    *value = or_nothing(asked.clone(), shown);
+                let (held, answer) = (&held[own.name], answer.within(own.name));
+                if has_no_value_when_omitted(shown) && is_filled_in(own, shown, value, held, answer, *is_named) {
+                    *value = if is_blank(shown, held) { or_nothing(held.clone(), shown) } else { shown.nothing() };
                     continue;
                 }
-                narrow_each(inner, shown, value, Origin { held, asked });
+                narrow_each(inner, shown, value, held, answer);
                 *value = or_nothing(as_shape(std::mem::take(value), &shown.shape), shown);
             }
+        }
+    }
+}
+
+impl<'a> Answer<'a> {
+    fn within(self, name: &str) -> Self {
+        match self {
+            Self::Plan { config } => Self::Plan { config: &config[name] },
+            other => other,
         }
     }
 }
@@ -197,25 +208,52 @@ fn value_when_missing(shown: &Attribute) -> Value {
     or_nothing(shown.default.clone(), shown)
 }
 
-/// Objects correspond by position, unless their number has changed.
-fn narrow_each(gaps: &[Gap], shown: &Attribute, value: &mut Value, origin: Origin<'_>) {
-    let objects = objects_mut(value);
-    let (held, asked) = (shown.objects(origin.held), shown.objects(origin.asked));
+/// Objects correspond by position. If their number has changed, nothing is carried along or left unset.
+fn narrow_each(gaps: &[Gap], shown: &Attribute, value: &mut Value, held: &Value, answer: Answer<'_>) {
+    let (objects, held) = (objects_mut(value), shown.objects(held));
     let count = objects.len();
     for (position, object) in objects.iter_mut().enumerate() {
-        let held = if held.len() == count { &held[position] } else { &Value::Null };
-        let asked = if asked.len() == count { &asked[position] } else { &Value::Unknown };
-        narrow(gaps, object, Origin { held, asked });
+        let is_paired = held.len() == count;
+        let answer = match answer {
+            Answer::Plan { config } if shown.objects(config).len() == count => {
+                Answer::Plan { config: &shown.objects(config)[position] }
+            }
+            Answer::Refresh | Answer::Applied if is_paired => answer,
+            _ => Answer::Whole,
+        };
+        narrow(gaps, object, if is_paired { &held[position] } else { &Value::Null }, answer);
     }
 }
 
-/// Whether Flotilla has filled in an omitted argument, for which the release allows no value.
-fn would_be_planned_away(own: &Attribute, shown: &Attribute, value: &Value, asked: &Value) -> bool {
-    let is_omitted = shown.mode == Mode::Optional && shown.default.is_null() && is_omitted(shown, asked);
-    is_omitted && (own.is_computed() || !own.default.is_null() && *value == own.default)
+/// Whether the release plans any value of this argument away, unless the configuration gives it.
+fn has_no_value_when_omitted(shown: &Attribute) -> bool {
+    shown.mode == Mode::Optional && shown.default.is_null()
 }
 
-/// A block that is written is not omitted, even if it is empty.
-fn is_omitted(shown: &Attribute, asked: &Value) -> bool {
-    !asked.is_unknown() && shown.objects(asked).is_empty() && is_unset(shown, asked)
+/// Whether `value` comes from Flotilla or the platform, in place of one that the configuration omits.
+fn is_filled_in(
+    own: &Attribute,
+    shown: &Attribute,
+    value: &Value,
+    held: &Value,
+    answer: Answer<'_>,
+    is_named: bool,
+) -> bool {
+    let is_default = !own.default.is_null() && *value == own.default;
+    let was_blank = is_blank(shown, held);
+    match answer {
+        Answer::Whole => false,
+        // Without the platform's value in state, writing that very value would replace the object.
+        Answer::Refresh if is_named && own.effect == Some(Effect::Replace) => false,
+        // A plan never takes the platform's choice out of state: the apply would send that as a removal.
+        Answer::Plan { config } => is_blank(shown, config) && (is_default || own.is_computed() && was_blank),
+        // A refresh may, if the configuration never names the argument.
+        Answer::Refresh => (was_blank || !is_named) && (is_default || own.is_computed()),
+        Answer::Applied => was_blank && (is_default || own.is_computed()),
+    }
+}
+
+/// A block that is there is not blank, even if it is empty.
+fn is_blank(shown: &Attribute, value: &Value) -> bool {
+    !value.is_unknown() && shown.objects(value).is_empty() && is_unset(shown, value)
 }

@@ -12,6 +12,9 @@ pub trait Usage {
     /// Whether the configuration gives it a value.
     fn sets(&self, path: &str) -> bool;
 
+    /// Whether the configuration may set it, ignore it or read it.
+    fn names(&self, path: &str) -> bool;
+
     /// Whether the CLI has to be shown an attribute that the release lacks.
     fn needs_own(&self, path: &str, own: &Attribute) -> bool;
 
@@ -56,14 +59,13 @@ pub(super) enum Gap {
     /// Only Flotilla has it.
     Hidden(Attribute),
     /// Only the release has it. `removed` is Flotilla's of that name, which is there for old state alone.
-    Carried {
-        shown: Attribute,
-        removed: Option<Box<Attribute>>,
-    },
+    Carried { shown: Attribute, removed: Option<Box<Attribute>> },
     Unlike {
         own: Box<Attribute>,
         shown: Attribute,
         inner: Vec<Gap>,
+        /// The configuration names it somewhere.
+        is_named: bool,
     },
 }
 
@@ -136,11 +138,19 @@ impl Comparison<'_> {
         Ok(Gap::Carried { shown: theirs.clone(), removed: removed.cloned().map(Box::new) })
     }
 
+    /// An empty block does not count, as the CLI writes one into generated configuration.
+    fn sets_inside(&self, theirs: &Attribute, path: &str) -> bool {
+        match theirs.shape.members().filter(|_| theirs.is_block) {
+            Some(members) => members.iter().any(|member| self.sets_inside(member, &format!("{path}.{}", member.name))),
+            None => self.usage.sets(path),
+        }
+    }
+
     fn shared(&mut self, ours: &Attribute, theirs: &mut Attribute, path: String) -> Result<Option<Gap>, Misfit> {
-        if ours.is_argument() != theirs.is_argument() && self.usage.sets(&path) {
-            if !ours.is_argument() {
-                return Err(Misfit::Lacks(path));
-            }
+        if !ours.is_argument() && theirs.is_argument() && self.sets_inside(theirs, &path) {
+            return Err(Misfit::Lacks(path));
+        }
+        if ours.is_argument() && !theirs.is_argument() && self.usage.sets(&path) {
             *theirs = ours.clone();
             self.added.push(path);
             return Ok(None);
@@ -170,7 +180,8 @@ impl Comparison<'_> {
             && value_type(&ours.shape) == value_type(&theirs.shape)
             && ours.nothing() == theirs.nothing()
             && !differ_when_omitted(ours, theirs);
-        Ok((!is_same).then(|| Gap::Unlike { own: Box::new(ours.clone()), shown: theirs.clone(), inner }))
+        let is_named = !is_same && self.usage.names(&path);
+        Ok((!is_same).then(|| Gap::Unlike { own: Box::new(ours.clone()), shown: theirs.clone(), inner, is_named }))
     }
 }
 

@@ -9,6 +9,7 @@ use flotilla_plugin::{
     Type, Value,
 };
 
+use super::convert::Answer;
 use super::saved_plans::plan_as_own;
 use super::{Fit, Identity, Release};
 use crate::Client;
@@ -29,8 +30,7 @@ impl<C: Client> Fitted<C> {
     }
 
     fn fit(&self, kind: Kind, name: &str) -> Result<&Fit, Diagnostic> {
-        let detail = "The configuration did not name it when this command began. Run the command again.";
-        self.release.fit(kind, name).ok_or_else(|| Diagnostic::error(format!("Flotilla does not serve {name}"), detail))
+        self.release.fit(kind, name).ok_or_else(|| unserved(name))
     }
 
     fn imports(&self) -> MutexGuard<'_, BTreeSet<(String, String)>> {
@@ -51,34 +51,34 @@ impl<C: Client> Fitted<C> {
         let held = stored.state.clone();
         // An import has omitted nothing: it takes all that the platform reports.
         let is_import = self.imports().remove(&import_key(name, &held));
-        let (own, asked) = if is_import {
-            (Stored { state: fit.own_config(stored.state), private: stored.private }, &Value::Unknown)
+        let (own, answer) = if is_import {
+            (Stored { state: fit.own_config(stored.state), private: stored.private }, Answer::Whole)
         } else {
-            (fit.own_stored(stored), &held)
+            (fit.own_stored(stored), Answer::Refresh)
         };
         let reply = self.own.read(name, own).await;
-        Ok(reply.map(|refreshed| fit.shown_stored(refreshed, &held, asked)))
+        Ok(reply.map(|refreshed| fit.shown_stored(refreshed, &held, answer)))
     }
 
     async fn plan_fitted(&self, name: &str, proposal: Proposal) -> Result<Reply<Planned>, Diagnostic> {
         let fit = self.fit(Kind::Resource, name)?;
-        let (held, asked) = (proposal.prior.state.clone(), proposal.config.clone());
+        let (held, written) = (proposal.prior.state.clone(), proposal.config.clone());
         let prior = fit.own_stored(proposal.prior);
         let own_prior = prior.state.clone();
-        let config = fit.own_wish(proposal.config, held.is_null());
+        let config = fit.own_config_with_defaults(proposal.config, &held);
         let mut reply = self.own.plan(name, Proposal { prior, config }).await;
         let mut planned = std::mem::take(&mut reply.value.planned.state);
         if planned == own_prior {
             planned = held.clone();
         } else {
             fit.show_hidden_change(&own_prior, &mut planned);
-            planned = fit.shown_state(planned, &held, &asked);
+            planned = fit.shown_state(planned, &held, Answer::Plan { config: &written });
         }
         if self.release.has_saved_plan && planned != held {
-            fit.plan_as_vendor(&mut planned, &held, &asked);
+            fit.plan_as_vendor(&mut planned, &held, &written);
         }
         if let Some(approved) = self.release.approved_state(name, &held) {
-            fit.keep_to_approved(&mut planned, &approved, &asked);
+            fit.keep_to_approved(&mut planned, &approved, &written);
         }
         reply.value.planned.state = planned;
         Ok(reply)
@@ -89,7 +89,7 @@ impl<C: Client> Fitted<C> {
         let Applied { prior, planned, config } = change;
         // A delete that fails leaves the prior state.
         let held = if planned.state.is_null() { prior.clone() } else { planned.state.clone() };
-        let config = fit.own_wish(config, prior.is_null());
+        let config = fit.own_config_with_defaults(config, &prior);
         let mut prior = fit.own_state(prior);
         fit.recall(&mut prior, &planned.private);
         let mut planned = Stored { state: fit.own_state(planned.state), private: planned.private };
@@ -98,8 +98,13 @@ impl<C: Client> Fitted<C> {
             plan_as_own(&self.own.lifecycle(name)?.declaration.attributes, &mut planned.state, &config);
         }
         let reply = self.own.apply(name, Applied { prior, planned, config }).await;
-        Ok(reply.map(|result| fit.shown_stored(result, &held, &held)))
+        Ok(reply.map(|result| fit.shown_stored(result, &held, Answer::Applied)))
     }
+}
+
+fn unserved(name: &str) -> Diagnostic {
+    let detail = "The configuration did not name it when this command began. Run the command again.";
+    Diagnostic::error(format!("Flotilla does not serve {name}"), detail)
 }
 
 fn import_key(name: &str, state: &Value) -> (String, String) {
@@ -138,17 +143,14 @@ impl<C: Client> Provider for Fitted<C> {
     fn configure(&self, config: Value) -> Vec<Diagnostic> {
         match self.fit(Kind::Provider, "") {
             Ok(fit) => self.own.configure(fit.own_config(config)),
-            Err(unserved) => vec![unserved],
+            Err(refusal) => vec![refusal],
         }
     }
 
     fn upgrade(&self, name: &str, state: RawState) -> Reply<Value> {
-        let fit = match self.fit(Kind::Resource, name) {
-            Ok(fit) => fit,
-            Err(unserved) => return Reply::failed(unserved),
-        };
+        let Ok(fit) = self.fit(Kind::Resource, name) else { return Reply::failed(unserved(name)) };
         let held = fit.carried_in(&state);
-        self.own.upgrade(name, state).map(|own| fit.shown_state(own, &held, &Value::Unknown))
+        self.own.upgrade(name, state).map(|own| fit.shown_state(own, &held, Answer::Whole))
     }
 
     async fn read(&self, name: &str, stored: Stored) -> Reply<Stored> {
@@ -164,13 +166,10 @@ impl<C: Client> Provider for Fitted<C> {
     }
 
     async fn import(&self, name: &str, id: &str) -> Reply<Stored> {
-        let fit = match self.fit(Kind::Resource, name) {
-            Ok(fit) => fit,
-            Err(unserved) => return Reply::failed(unserved),
-        };
+        let Ok(fit) = self.fit(Kind::Resource, name) else { return Reply::failed(unserved(name)) };
         let reply = self.own.import(name, id).await;
         self.imports().insert(import_key(name, &reply.value.state));
-        reply.map(|stub| fit.shown_stored(stub, &Value::Null, &Value::Unknown))
+        reply.map(|stub| fit.shown_stored(stub, &Value::Null, Answer::Whole))
     }
 
     fn stores_identity(&self, name: &str) -> bool {
@@ -178,21 +177,15 @@ impl<C: Client> Provider for Fitted<C> {
     }
 
     async fn list(&self, name: &str, config: Value) -> Reply<Vec<Listed>> {
-        let fit = match self.fit(Kind::Resource, name) {
-            Ok(fit) => fit,
-            Err(unserved) => return Reply::failed(unserved),
-        };
-        let show = |own: Listed| Listed { state: fit.shown_state(own.state, &Value::Null, &Value::Unknown), ..own };
+        let Ok(fit) = self.fit(Kind::Resource, name) else { return Reply::failed(unserved(name)) };
+        let show = |own: Listed| Listed { state: fit.shown_state(own.state, &Value::Null, Answer::Whole), ..own };
         self.own.list(name, config).await.map(|found| found.into_iter().map(show).collect())
     }
 
     async fn look_up(&self, kind: Kind, name: &str, config: Value) -> Reply<Value> {
-        let fit = match self.fit(kind, name) {
-            Ok(fit) => fit,
-            Err(unserved) => return Reply::failed(unserved),
-        };
+        let Ok(fit) = self.fit(kind, name) else { return Reply::failed(unserved(name)) };
         let reply = self.own.look_up(kind, name, fit.own_config(config)).await;
-        reply.map(|answer| fit.shown_state(answer, &Value::Null, &Value::Unknown))
+        reply.map(|answer| fit.shown_state(answer, &Value::Null, Answer::Whole))
     }
 
     fn stop(&self) {

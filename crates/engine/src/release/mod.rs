@@ -20,6 +20,7 @@ mod tests;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+pub(crate) use convert::Answer;
 pub use fit::{Fit, Misfit, Usage};
 pub(crate) use fitted::Fitted;
 use flotilla_plugin::{Kind, PlannedUpdate};

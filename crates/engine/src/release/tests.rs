@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value as Json, json};
 
-use super::{Fit, Misfit, Usage};
+use super::{Answer, Fit, Misfit, Usage};
 use crate::schema::*;
 
 /// A configuration that sets the attributes at these paths.
@@ -14,6 +14,10 @@ struct Sets(&'static [&'static str]);
 impl Usage for Sets {
     fn sets(&self, path: &str) -> bool {
         self.0.contains(&path)
+    }
+
+    fn names(&self, path: &str) -> bool {
+        self.sets(path)
     }
 
     fn needs_own(&self, path: &str, _: &Attribute) -> bool {
@@ -50,7 +54,7 @@ fn fit(usage: Sets) -> Result<Fit, Misfit> {
 
 fn shown(own: Json, held: Json) -> Json {
     let held = Value::from(&held);
-    fit(Sets(&[])).unwrap().shown_state(Value::from(&own), &held, &held).to_json()
+    fit(Sets(&[])).unwrap().shown_state(Value::from(&own), &held, Answer::Applied).to_json()
 }
 
 #[test]
@@ -71,6 +75,15 @@ fn a_result_gets_the_releases_types_and_defaults_and_nothing_that_it_would_plan_
         [&refreshed["zone"], &refreshed["workers"], &refreshed["disks"][0]["device"]],
         [&json!("a"), &json!(0), &json!("vdb")]
     );
+}
+
+#[test]
+fn only_a_refresh_takes_the_platforms_choice_out_of_state_and_only_if_nothing_names_it() {
+    let (state, omitted) = (Value::from(&json!({"zone": "a"})), Value::from(&json!({})));
+    let zone = |usage, answer| fit(usage).unwrap().shown_state(state.clone(), &state, answer)["zone"].to_json();
+    assert_eq!(zone(Sets(&[]), Answer::Plan { config: &omitted }), "a");
+    assert_eq!(zone(Sets(&["zone"]), Answer::Refresh), "a");
+    assert_eq!(zone(Sets(&[]), Answer::Refresh), Json::Null);
 }
 
 #[test]

@@ -55,7 +55,9 @@ impl Invocation {
 
     /// This invocation as the engine sees it.
     pub fn run_in(&self, environment: Environment) -> Run {
-        let cli = Cli { program: self.program.path.clone(), variables: self.variables.clone() };
+        let as_options = |name: &'static str| self.option(name).map(move |value| format!("-{name}={value}"));
+        let var_options = as_options("var-file").chain(as_options("var")).collect();
+        let cli = Cli { program: self.program.path.clone(), variables: self.variables.clone(), var_options };
         // A launcher is the user's own, so it is never run for Flotilla's sake.
         let mut run = Run::new(environment, (!self.program.is_launcher).then_some(cli));
         run.local_state = self.local_state(&run, &run.workspace(), None);
@@ -65,6 +67,7 @@ impl Invocation {
 
     /// Whether it plans, for all of the state. With a saved plan it does not, which is not told here.
     pub fn plans_everything(&self) -> bool {
+        // These also match `-target-file` and `-exclude-file`.
         let is_targeted = self.has_option("target") || self.has_option("exclude");
         matches!(self.subcommand(), "plan" | "apply" | "destroy" | "refresh") && !is_targeted
     }

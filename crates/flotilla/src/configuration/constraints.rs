@@ -17,8 +17,8 @@ fn meets(version: &Version, constraint: &str) -> Option<bool> {
     let (bound, numbers_given) = parse_version(bound)?;
     let order = version.cmp_precedence(&bound);
     Some(match operator.trim() {
-        "" | "=" => *version == bound,
-        "!=" => *version != bound,
+        "" | "=" => order.is_eq(),
+        "!=" => order.is_ne(),
         ">" => order.is_gt(),
         ">=" => order.is_ge(),
         "<" => order.is_lt(),

@@ -40,11 +40,12 @@ impl Configuration {
             }
         }
         let mut walk = Walk::new(location);
-        walk.add_calls(&root, location.directory);
+        walk.add_calls(&root, &Call { key: String::new(), directory: location.directory.into(), is_for_tests: false });
         configuration.root = root;
-        while let Some((directory, is_for_tests)) = walk.next_module() {
-            let module = Module { is_for_tests, ..configuration.read_files(&directory, MODULE_FILES, location.flavor) };
-            walk.add_calls(&module, &directory);
+        while let Some(call) = walk.next_call() {
+            let mut module = configuration.read_files(&call.directory, MODULE_FILES, location.flavor);
+            module.is_for_tests = call.is_for_tests;
+            walk.add_calls(&module, &call);
             configuration.others.push(module);
         }
         configuration.has_missing_modules = walk.has_missing_modules;
@@ -119,12 +120,18 @@ fn is_override(path: &Path) -> bool {
 /// Follows calls of modules. What `init` has recorded is not enough: it may not have run, and it keeps modules that
 /// are no longer called.
 struct Walk {
-    /// Each module that `init` has fetched: the name of its call, and its directory.
-    fetched: Vec<(String, PathBuf)>,
-    called: Vec<PathBuf>,
-    called_by_tests: Vec<PathBuf>,
+    /// The directory of each module that `init` has fetched, by its key.
+    fetched: BTreeMap<String, PathBuf>,
+    pending: Vec<Call>,
     seen: BTreeSet<PathBuf>,
     has_missing_modules: bool,
+}
+
+struct Call {
+    /// The names of the calls that lead to the module, joined with dots.
+    key: String,
+    directory: PathBuf,
+    is_for_tests: bool,
 }
 
 impl Walk {
@@ -132,49 +139,53 @@ impl Walk {
         let manifest = fs::read(location.data_directory.join("modules/modules.json")).unwrap_or_default();
         let manifest: Json = serde_json::from_slice(&manifest).unwrap_or_default();
         let entry = |module: &Json| {
-            let name = module["Key"].as_str()?.rsplit('.').next()?;
-            Some((name.to_owned(), location.directory.join(module["Dir"].as_str()?)))
+            Some((module["Key"].as_str()?.to_owned(), location.directory.join(module["Dir"].as_str()?)))
         };
         Self {
             fetched: blocks(&manifest["Modules"]).iter().filter_map(entry).collect(),
-            called: Vec::new(),
-            called_by_tests: Vec::new(),
+            pending: Vec::new(),
             seen: location.directory.canonicalize().into_iter().collect(),
             has_missing_modules: false,
         }
     }
 
-    fn add_calls(&mut self, module: &Module, directory: &Path) {
-        for (name, call) in module.labelled("module") {
-            self.add_call(name, call, directory, module.is_for_tests);
+    fn add_calls(&mut self, module: &Module, caller: &Call) {
+        for (name, block) in module.labelled("module") {
+            let key = if caller.key.is_empty() { name.to_owned() } else { format!("{}.{name}", caller.key) };
+            self.add_call(key, block, &caller.directory, caller.is_for_tests);
         }
         for (name, run) in module.labelled("run") {
-            for call in blocks(&run["module"]) {
-                self.add_call(name, call, directory, true);
+            // Such a key also has the path of the test's file in it.
+            let is_runs = |key: &&String| key.starts_with("test.") && key.ends_with(&format!(".{name}"));
+            let mut keys: Vec<_> = self.fetched.keys().filter(is_runs).cloned().collect();
+            if keys.is_empty() {
+                keys.push(format!("test.{name}"));
+            }
+            for block in blocks(&run["module"]) {
+                for key in &keys {
+                    self.add_call(key.clone(), block, &caller.directory, true);
+                }
             }
         }
     }
 
-    fn add_call(&mut self, name: &str, call: &Json, caller: &Path, is_for_tests: bool) {
-        let Some(source) = call["source"].as_str() else { return };
+    fn add_call(&mut self, key: String, block: &Json, caller: &Path, is_for_tests: bool) {
+        let Some(source) = block["source"].as_str() else { return };
         let is_local = (source.starts_with("./") || source.starts_with("../")) && !source.contains("${");
-        let found: Vec<_> = if is_local {
-            vec![caller.join(source)]
-        } else {
-            self.fetched.iter().filter(|(call, _)| call == name).map(|(_, directory)| directory.clone()).collect()
-        };
-        self.has_missing_modules |= !found.iter().any(|directory| directory.is_dir());
-        let pending = if is_for_tests { &mut self.called_by_tests } else { &mut self.called };
-        pending.extend(found);
+        let directory = if is_local { Some(caller.join(source)) } else { self.fetched.get(&key).cloned() };
+        match directory.filter(|directory| directory.is_dir()) {
+            Some(directory) => self.pending.push(Call { key, directory, is_for_tests }),
+            None => self.has_missing_modules = true,
+        }
     }
 
-    /// A directory that has not been read yet, and whether only tests call it.
-    fn next_module(&mut self) -> Option<(PathBuf, bool)> {
+    /// A call of a directory that has not been read yet. Those of tests come last, as a module may be called by both.
+    fn next_call(&mut self) -> Option<Call> {
         loop {
-            let is_for_tests = self.called.is_empty();
-            let directory = self.called.pop().or_else(|| self.called_by_tests.pop())?;
-            if directory.canonicalize().is_ok_and(|real| self.seen.insert(real)) {
-                return Some((directory, is_for_tests));
+            let ordinary = self.pending.iter().rposition(|call| !call.is_for_tests);
+            let call = self.pending.remove(ordinary.or(self.pending.len().checked_sub(1))?);
+            if call.directory.canonicalize().is_ok_and(|real| self.seen.insert(real)) {
+                return Some(call);
             }
         }
     }

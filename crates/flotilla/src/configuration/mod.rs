@@ -23,6 +23,15 @@ use serde_json::Value as Json;
 
 use crate::platforms;
 
+/// The keywords of the blocks that name a type. An action counts as a list.
+const TYPED_BLOCKS: [(&str, Kind); 5] = [
+    ("resource", Kind::Resource),
+    ("data", Kind::DataSource),
+    ("ephemeral", Kind::Ephemeral),
+    ("list", Kind::List),
+    ("action", Kind::List),
+];
+
 /// The root module with its tests, and every module that they call.
 #[derive(Default)]
 pub struct Configuration {
@@ -82,18 +91,11 @@ impl Configuration {
         self.root.files.is_empty() && self.doubts.is_empty()
     }
 
-    /// Every block that names a type, with the type and the block's body. An action counts as a list.
+    /// Every block that names a type, with the type and the block's body.
     pub fn typed_blocks(&self) -> impl Iterator<Item = (Kind, &str, &Json)> {
-        let keywords = [
-            ("resource", Kind::Resource),
-            ("data", Kind::DataSource),
-            ("ephemeral", Kind::Ephemeral),
-            ("list", Kind::List),
-            ("action", Kind::List),
-        ];
         self.modules().flat_map(move |module| {
             let of_keyword = |(keyword, kind)| module.typed(keyword).map(move |(name, body)| (kind, name, body));
-            keywords.into_iter().flat_map(of_keyword)
+            TYPED_BLOCKS.into_iter().flat_map(of_keyword)
         })
     }
 
@@ -126,17 +128,13 @@ impl Configuration {
 
     /// The code of everything that has to be evaluated.
     pub fn expressions(&self) -> Vec<&str> {
-        let mut pending: Vec<_> = self.modules().flat_map(|module| &module.files).collect();
-        let mut expressions = Vec::new();
-        while let Some(json) = pending.pop() {
-            match json {
-                Json::String(code) if code.contains("${") => expressions.push(code.as_str()),
-                Json::Array(items) => pending.extend(items),
-                Json::Object(entries) => pending.extend(entries.values()),
-                _ => {}
-            }
-        }
-        expressions
+        code_in(self.modules().flat_map(|module| &module.files).collect())
+    }
+
+    /// The code of the root module's outputs that are not sensitive.
+    pub fn plain_outputs(&self) -> Vec<&str> {
+        let outputs = self.root.labelled("output").filter(|(_, output)| output["sensitive"] != true);
+        code_in(outputs.map(|(_, output)| &output["value"]).collect())
     }
 
     /// The source address of every provider that is required or used, as it is written.
@@ -154,6 +152,19 @@ impl Configuration {
         }
         all
     }
+}
+
+fn code_in(mut pending: Vec<&Json>) -> Vec<&str> {
+    let mut expressions = Vec::new();
+    while let Some(json) = pending.pop() {
+        match json {
+            Json::String(code) if code.contains("${") => expressions.push(code.as_str()),
+            Json::Array(items) => pending.extend(items),
+            Json::Object(entries) => pending.extend(entries.values()),
+            _ => {}
+        }
+    }
+    expressions
 }
 
 /// The names that a module has for a platform's provider.

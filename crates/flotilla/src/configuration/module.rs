@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value as Json;
 
-use super::{blocks, labelled};
+use super::{TYPED_BLOCKS, blocks, labelled};
 
 /// Each file is in the JSON syntax. Override files come last.
 #[derive(Default)]
@@ -59,7 +59,7 @@ impl Module {
         for (name, block) in self.labelled("provider") {
             requirements.entry(name).or_insert(implied(name)).constraints.extend(block["version"].as_str());
         }
-        let typed = ["resource", "data", "ephemeral", "list", "action"].into_iter().flat_map(|word| self.typed(word));
+        let typed = TYPED_BLOCKS.into_iter().flat_map(|(keyword, _)| self.typed(keyword));
         // The provider of what is imported into another module is that module's affair.
         let imported = self.addressed("import").filter(|(_, block)| !block["to"].to_string().contains("module."));
         for (type_name, body) in typed.chain(imported) {

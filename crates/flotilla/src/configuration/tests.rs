@@ -89,6 +89,7 @@ fn constraints_mean_what_they_do_to_the_cli() {
         "~> 1.246.0",
         "!= 1.245.0",
         "<= 01.246",
+        "1.246.0+build",
     ];
     let unmet = ["1", ">= 1.280", "~> 1.245.0", "~> 0.9", "~> 1.247", "> 1.246", "!= 1.246", ">= 1, < 1.246"];
     for (constraints, expected) in met.map(|text| (text, true)).into_iter().chain(unmet.map(|text| (text, false))) {
@@ -111,7 +112,7 @@ fn configuration(files: &[(&str, &str)], test_directory: Option<&str>) -> Config
 
 #[test]
 fn modules_are_found_by_their_calls() {
-    let manifest = r#"{"Modules": [{"Key": "a.far", "Dir": "fetched"}, {"Key": "old", "Dir": "stale"}]}"#;
+    let manifest = r#"{"Modules": [{"Key": "a.far", "Dir": "fetched"}, {"Key": "old.far", "Dir": "stale"}]}"#;
     let files = [
         ("main.tf", "module \"a\" { source = \"./a\" }"),
         ("a/main.tf", "module \"loop\" { source = \"../a\" }\nmodule \"far\" { source = \"acme/far/oci\" }"),

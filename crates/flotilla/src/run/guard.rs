@@ -4,8 +4,6 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use flotilla_engine::is_from_sandbox;
 use flotilla_engine::recovery::{Run, StateFile, StateResource};
 
@@ -113,7 +111,7 @@ fn digest(file: &Path) -> String {
 }
 
 fn is_simulated(resource: &StateResource) -> bool {
-    resource.instances.iter().all(|instance| is_from_sandbox(&STANDARD.decode(&instance.private).unwrap_or_default()))
+    resource.instances.iter().all(|instance| is_from_sandbox(&instance.private()))
 }
 
 fn source(resource: &StateResource) -> &str {

@@ -44,6 +44,10 @@ pub async fn run(command: &[OsString], asks_for_sandbox: bool) -> Result<ExitCod
     let Some(path) = programs.first() else { bail!("{}", not_found(name)) };
     let invocation = invoke(path);
     entered.push(nesting::identify(path));
+    // Terragrunt asks for a version through PATH even if it then starts the CLI by its path.
+    if !invocation.as_ref().is_some_and(|invocation| matches!(invocation.subcommand(), "" | "version")) {
+        outer.note_use();
+    }
 
     let begins_sandbox = asks_for_sandbox && outer.sandbox.is_none();
     if let Some(invocation) = invocation.as_ref().filter(|invocation| !begins_sandbox && outer.serves(invocation)) {
@@ -126,7 +130,7 @@ async fn run_other(name: &OsString, arguments: &[OsString], sandbox: SandboxVari
     command.envs(Nesting::begin(&shims, sandbox, None)?);
     let status = supervise::supervise(command).await?;
     if !shims.were_used() {
-        eprintln!("flotilla: {} started no tofu or terraform by way of PATH, so nothing was wrapped.", name.display());
+        eprintln!("flotilla: {} gave no work to a tofu or terraform on PATH, so nothing was wrapped.", name.display());
     }
     Ok(status)
 }

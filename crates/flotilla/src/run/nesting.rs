@@ -26,6 +26,9 @@ pub struct Nesting {
 pub struct Wrapped {
     directory: String,
     subcommand: String,
+    /// Given if the program is the CLI itself, which passes no command on. What it starts, such as a provisioner's
+    /// command, is then another one, unless that is the very same.
+    arguments: Option<Vec<String>>,
     /// The launchers that it has gone through so far.
     pub entered: Vec<String>,
     /// The value of `TF_REATTACH_PROVIDERS` that it was given.
@@ -34,9 +37,18 @@ pub struct Wrapped {
 
 impl Wrapped {
     pub fn new(invocation: &Invocation, entered: Vec<String>) -> Self {
-        let subcommand = invocation.subcommand().to_owned();
-        Self { directory: identify(&invocation.directory), subcommand, entered, reattached: String::new() }
+        Self {
+            directory: identify(&invocation.directory),
+            subcommand: invocation.subcommand().to_owned(),
+            arguments: (!invocation.program.is_launcher).then(|| arguments_of(invocation)),
+            entered,
+            reattached: String::new(),
+        }
     }
+}
+
+fn arguments_of(invocation: &Invocation) -> Vec<String> {
+    invocation.arguments.iter().map(|argument| argument.to_string_lossy().into_owned()).collect()
 }
 
 /// The same text for every path that leads to one file.
@@ -45,15 +57,18 @@ pub fn identify(path: &Path) -> String {
 }
 
 impl Nesting {
-    /// That of the run which this process is inside, which learns of this one. If there is none, it says nothing.
+    /// That of the run which this process is inside. If there is none, it says nothing.
     pub fn around_this_process() -> Self {
         let from_file = || std::fs::read_to_string(shims::directories_in_reach().next()?.join(RECORD)).ok();
         let record = std::env::var(VARIABLE).ok().or_else(from_file);
-        let Some(outer) = record.and_then(|record| serde_json::from_str::<Self>(&record).ok()) else {
-            return Self::default();
-        };
-        shims::note_use(&outer.shims);
-        outer
+        record.and_then(|record| serde_json::from_str(&record).ok()).unwrap_or_default()
+    }
+
+    /// Tells the run that its command has come by way of Flotilla.
+    pub fn note_use(&self) {
+        if self.shims.is_dir() {
+            shims::note_use(&self.shims);
+        }
     }
 
     /// The variables for the command of a new run.
@@ -70,8 +85,9 @@ impl Nesting {
     /// What the run wraps, if that is this same command on its way through a launcher.
     pub fn wrapping(&self, invocation: &Invocation) -> Option<&Wrapped> {
         let wrapped = self.wrapped.as_ref()?;
-        let is_same =
-            wrapped.subcommand == invocation.subcommand() && wrapped.directory == identify(&invocation.directory);
+        let is_same = wrapped.subcommand == invocation.subcommand()
+            && wrapped.directory == identify(&invocation.directory)
+            && wrapped.arguments.as_ref().is_none_or(|arguments| *arguments == arguments_of(invocation));
         is_same.then_some(wrapped)
     }
 
@@ -83,7 +99,8 @@ impl Nesting {
 
     /// The next program of a command that the run already serves.
     pub fn continued_by(&self, invocation: &Invocation, entered: Vec<String>) -> Result<Command> {
-        let wrapped = self.wrapped.clone().map(|wrapped| Wrapped { entered, ..wrapped });
+        let next = Wrapped::new(invocation, entered);
+        let wrapped = self.wrapped.clone().map(|wrapped| Wrapped { reattached: wrapped.reattached, ..next });
         let mut command = Command::new(&invocation.program.path);
         command.args(&invocation.arguments).env(VARIABLE, serde_json::to_string(&Self { wrapped, ..self.clone() })?);
         Ok(command)

@@ -42,9 +42,10 @@ impl Entries {
     }
 
     /// A CLI that is started by its path misses the shims, and would act on a real state. This makes it fail at once,
-    /// quoting the sentence as an address that it cannot read.
+    /// quoting the sentence as a kind of address that it does not know.
     pub fn stop_unwrapped_clis(&mut self) {
-        self.add("Under Flotilla's sandbox, start tofu or terraform by its name and not by its path", json!({}));
+        let sentence = "Under Flotilla's sandbox, start tofu or terraform by its name and not by its path";
+        self.add("flotilla/sandbox", json!({"Addr": {"Network": sentence}}));
     }
 
     pub fn is_empty(&self) -> bool {

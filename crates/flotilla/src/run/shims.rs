@@ -77,12 +77,13 @@ pub fn note_use(directory: &Path) {
     let _ = std::fs::write(directory.join(USED), "");
 }
 
-/// The CLI that a variable names by its absolute path, with its file's name.
+/// The CLI that a variable names by its path, with its file's name.
 fn chosen_by_path(variable: &str) -> Option<(PathBuf, OsString)> {
-    let chosen = PathBuf::from(std::env::var_os(variable)?);
+    let written = PathBuf::from(std::env::var_os(variable)?);
+    let chosen = std::path::absolute(&written).ok()?;
+    let is_cli = written.components().count() > 1 && Flavor::of_file(&chosen).is_some() && chosen.is_file();
     let name = chosen.file_name()?.to_owned();
-    let is_cli = Flavor::of_file(&chosen).is_some();
-    (chosen.is_absolute() && is_cli && !is_shim(&chosen)).then_some((chosen, name))
+    (is_cli && !is_shim(&chosen)).then_some((chosen, name))
 }
 
 fn search_path() -> Vec<PathBuf> {

@@ -7,10 +7,11 @@ use std::sync::{Arc, LazyLock};
 use anyhow::{Context, Result};
 use flotilla_engine::recovery::Run;
 use flotilla_engine::{Catalog, Platform};
-use flotilla_plugin::{Protocol, Reattachable, Service};
+use flotilla_plugin::{Protocol, Reattachable, Service, unix};
 use tokio::sync::OnceCell;
 
 use super::addresses::{self, Addresses};
+use super::nesting::identify;
 use super::reattach::{self, Entries};
 use super::supervise::supervise;
 use super::survey::{State, Survey};
@@ -112,9 +113,14 @@ impl Wrapper {
             let Some(platform) = platforms::of_source(address) else { continue };
             let (wrapper, own_address) = (self.clone(), address.clone());
             let catalog = Arc::new(LazyLock::new(platform.build));
-            let new_instance = move |cli_process| {
+            let new_instance = move |cli_process: Option<u32>| {
                 let (wrapper, address, catalog) = (wrapper.clone(), own_address.clone(), Arc::clone(&**catalog));
-                async move { wrapper.session(cli_process).await.instantiate(&address, catalog) }
+                async move {
+                    match cli_process.and_then(|process| wrapper.refusal(process)) {
+                        Some(reason) => flotilla_plugin::refusing(reason),
+                        None => wrapper.session(cli_process).await.instantiate(&address, catalog),
+                    }
+                }
             };
             let listener = Reattachable::listen(new_instance).context("cannot listen for the CLI")?;
             entries.add(address, listener.entry(self.vendors.get(address).map_or(Protocol::V6, Vendor::protocol)));
@@ -123,12 +129,26 @@ impl Wrapper {
         Ok(listeners)
     }
 
+    /// Why a CLI that has connected is not served. The sandbox's guards, the lock file and the journal are those of one
+    /// directory, and a launcher or a provisioner may have started it in another.
+    fn refusal(&self, cli_process: u32) -> Option<String> {
+        let directory = unix::working_directory(cli_process)?;
+        (identify(&directory) != identify(&self.invocation.directory)).then(|| {
+            format!(
+                "Flotilla was started for {}, and this CLI works in {}. Put `flotilla run --` before the call that \
+                starts it there.",
+                self.invocation.directory.display(),
+                directory.display()
+            )
+        })
+    }
+
     async fn session(&self, cli_process: Option<u32>) -> &Session {
         self.session.get_or_init(|| self.begin_session(cli_process)).await
     }
 
     async fn begin_session(&self, cli_process: Option<u32>) -> Session {
-        // A launcher may have given the CLI other credentials, arguments or another directory.
+        // A launcher may have given the CLI other credentials or arguments.
         let launched = cli_process.filter(|_| self.invocation.program.is_launcher).and_then(Invocation::of_process);
         let is_as_surveyed = launched.is_none();
         let mut invocation = launched.unwrap_or_else(|| self.invocation.clone());

@@ -5,7 +5,7 @@ use std::fs;
 use flotilla_testkit::tools::recording;
 use flotilla_testkit::{Cli, Json, MADE_BY_VENDOR, Project, Way, json};
 
-use crate::fixtures::{CLUSTER, POOL, cluster, project, resource};
+use crate::fixtures::{CLUSTER, POOL, cluster, project, resource, writes};
 
 const CLUSTER_TYPE: &str = "alicloud_cs_managed_kubernetes";
 const POOL_TYPE: &str = "alicloud_cs_kubernetes_node_pool";
@@ -45,6 +45,7 @@ fn older_schema() -> Json {
             "polardb_ids": {"type": ["list", "string"], "optional": true},
             "security_group_ids": {"type": ["list", "string"]},
             "system_disk_category": with_default(json!("cloud_efficiency")),
+            "system_disk_size": with_default(json!(40)),
         },
         "block_types": {"scaling_config": {"block": {"attributes": {"enable": null}}}},
     });
@@ -54,7 +55,10 @@ fn older_schema() -> Json {
 }
 
 fn older_release() -> Project {
-    let mut project = Project::new(Cli::Tofu, Way::Wrapped);
+    locking_older_release(Project::new(Cli::Tofu, Way::Wrapped))
+}
+
+fn locking_older_release(mut project: Project) -> Project {
     project.lock_release("aliyun/alicloud", "1.211.2", older_schema());
     project.write("provider.tf", "provider \"alicloud\" { region = \"cn-hangzhou\" }");
     project
@@ -71,10 +75,11 @@ fn fleet(pool_arguments: &str) -> String {
     cluster("") + &resource(POOL, &usual, pool_arguments)
 }
 
-/// Takes out of state the marks with which Flotilla hides the cluster's key, as the vendor's own state has none.
-fn unmark(project: &Project) {
+/// Takes Flotilla's traces out of state: its private bytes, and the mark with which it hides the cluster's key.
+fn as_if_made_by_vendor(project: &Project) {
     let mut state = project.state();
     for resource in state["resources"].as_array_mut().unwrap() {
+        resource["instances"][0].as_object_mut().unwrap().remove("private");
         let marks = resource["instances"][0]["sensitive_attributes"].as_array_mut().unwrap();
         marks.retain(|path| path[0]["value"] != "certificate_authority");
     }
@@ -102,7 +107,7 @@ fn state_holds_what_the_locked_release_would() {
     assert_eq!((&pool["desired_size"], &pool["cpu_policy"], &pool["management"]), (&json!(2), &Json::Null, &json!([])));
     assert_eq!(project.take_writes()[1].body["scaling_group"]["system_disk_category"], "cloud_efficiency");
 
-    unmark(&project);
+    as_if_made_by_vendor(&project);
     project.apply().says("No changes");
     project.plain("plan -detailed-exitcode").succeeded();
     project.plain("show -json").succeeded();
@@ -114,7 +119,7 @@ fn state_holds_what_the_locked_release_would() {
 fn the_clusters_key_is_hidden_wherever_it_would_be_printed() {
     let project = older_release();
     project.configure(&cluster("")).apply();
-    unmark(&project);
+    as_if_made_by_vendor(&project);
     let key = project.attributes(CLUSTER)["certificate_authority"]["client_key"].as_str().unwrap()[..40].to_owned();
     project.plain("show").succeeded().says(&key);
     for command in ["show", "plan -destroy", &format!("plan -replace={CLUSTER}")] {
@@ -141,5 +146,43 @@ fn security_groups_are_sent_and_stored_in_the_order_that_was_written() {
         project.apply().says("No changes");
         assert_eq!(project.attributes(POOL)["security_group_ids"], json!(["sg-b", "sg-a"]));
         project.configure(&fleet("security_group_ids = [\"sg-a\", \"sg-b\"]")).assert_settled();
+    }
+}
+
+#[test]
+fn an_older_cli_that_stores_no_marks_never_gets_the_key_printed() {
+    let project = locking_older_release(Project::new(Cli::Terraform1_5, Way::Wrapped));
+    project.configure(&cluster("service_cidr = \"172.21.0.0/20\"")).apply();
+    as_if_made_by_vendor(&project);
+    let replacement = project.configure(&cluster("service_cidr = \"172.22.0.0/20\"")).try_plan("").succeeded();
+    replacement.says("certificate_authority").says("must be replaced").never_says("\"client_key\"");
+}
+
+#[test]
+fn an_output_of_the_clusters_certificate_works_as_it_does_with_the_vendor() {
+    let project = older_release();
+    let output = format!("output \"ca\" {{ value = {CLUSTER}.certificate_authority[\"cluster_cert\"] }}");
+    project.configure(&(cluster("") + &output)).apply();
+    project.destroy();
+}
+
+#[test]
+fn locking_a_release_changes_nothing_on_the_platform_and_an_edit_sends_only_itself() {
+    let older_fleet = |name: &str| {
+        let renamed = fleet("").replace("name = \"main\"", &format!("name = {name:?}"));
+        renamed.replacen("vswitch_ids", "worker_vswitch_ids", 1)
+    };
+    // Without a refresh, state still has the values that the release would plan away.
+    for options in ["", " -refresh=false"] {
+        let project = project();
+        project.configure(&older_fleet("first")).apply();
+        let project = locking_older_release(project);
+        project.take_writes();
+        project.run(&format!("apply -auto-approve{options}")).succeeded().says("No changes");
+        project.configure(&older_fleet("second")).run(&format!("apply -auto-approve{options}")).succeeded();
+        assert_eq!(writes(&project)[0][1]["cluster_name"], "second");
+        let platforms = &project.sandbox().objects()[0].body;
+        assert_eq!((&platforms["timezone"], &platforms["vswitch_ids"]), (&json!("Asia/Shanghai"), &json!(["vsw-a"])));
+        assert_eq!(project.attributes(CLUSTER)["timezone"].is_null(), options.is_empty());
     }
 }

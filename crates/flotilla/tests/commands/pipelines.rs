@@ -72,7 +72,7 @@ fn make_may_start_either_cli_in_any_directory_and_under_a_name_with_a_version() 
 #[test]
 fn a_command_that_starts_no_cli_through_path_is_told_so() {
     let project = own_types_only();
-    let line = format!("flotilla run -- sh -c '{} version'", Cli::Tofu.program().display());
+    let line = format!("flotilla run -- sh -c 'tofu -version; {} fmt'", Cli::Tofu.program().display());
     shell(&project, &line).succeeded().says("OpenTofu v").says("so nothing was wrapped");
 }
 
@@ -293,4 +293,36 @@ fn a_cli_that_a_provisioner_starts_is_wrapped_in_its_own_directory() {
         project.path("inner/.terraform/flotilla-journal").exists()
             && !project.path(".terraform/flotilla-journal").exists()
     );
+}
+
+#[test]
+fn a_cli_that_is_started_by_its_path_in_another_directory_is_not_served() {
+    let elsewhere = format!("{} -chdir=inner", Cli::Tofu.program().display());
+    for mode in ["", "--sandbox"] {
+        let project = own_types_only();
+        for file in ["main.tf", "versions.tf"] {
+            project.write(format!("inner/{file}"), &project.unpack(file));
+        }
+        script(&project, "launcher/tofu", &format!("exec {elsewhere} \"$@\""));
+        let advice = "Put `flotilla run --` before the call";
+        shell(&project, &format!("flotilla run {mode} -- launcher/tofu apply -auto-approve")).failed().says(advice);
+
+        let provisioner = format!("provisioner \"local-exec\" {{ command = \"{elsewhere} apply -auto-approve\" }}");
+        project.configure(&format!("resource \"terraform_data\" \"a\" {{\n{provisioner}\n}}"));
+        shell(&project, &format!("flotilla run {mode} -- tofu apply -auto-approve")).failed().says(advice);
+        assert!(!project.unpack("terraform.tfstate").contains("ocid1") && project.sandbox().objects().is_empty());
+        assert!(!fs::read_to_string(project.path("inner/terraform.tfstate")).unwrap_or_default().contains("ocid1"));
+    }
+}
+
+#[test]
+fn a_provisioner_may_apply_another_state_in_the_same_directory() {
+    let project = own_types_only();
+    let command = format!("tofu apply -auto-approve -state=inner.tfstate -target={CLUSTER}");
+    project.write(
+        "a.tf",
+        &format!("resource \"terraform_data\" \"a\" {{\nprovisioner \"local-exec\" {{ command = {command:?} }}\n}}"),
+    );
+    project.run("apply -auto-approve -target=terraform_data.a").succeeded();
+    assert!(project.unpack("inner.tfstate").contains(&project.sandbox().objects()[0].id));
 }

@@ -240,11 +240,24 @@ fn a_plan_is_applied_in_another_checkout_with_nothing_but_the_plan_passed_on() {
         project.write(format!("elsewhere/{file}"), &project.unpack(file));
     }
     fs::rename(project.path("plan"), project.path("elsewhere/plan")).unwrap();
-    for command in ["init -lockfile=readonly", "apply plan"] {
+    for command in ["init", "apply plan"] {
         let mut command = project.command(command);
         command.current_dir(project.path("elsewhere"));
         Running::start(command).wait().succeeded();
     }
     assert_eq!((network.lock().unwrap().len(), senders(&project)), (1, vec![true]));
     assert_plain_cli_works(&project);
+}
+
+#[test]
+fn a_state_that_is_encrypted_with_a_variable_is_read() {
+    let project = locked(Cli::Tofu, &oke::cluster(""));
+    let encryption = "variable \"phrase\" {}\nterraform {\nencryption {\n\
+        key_provider \"pbkdf2\" \"a\" {\npassphrase = var.phrase\niterations = 200000\n}\n\
+        method \"aes_gcm\" \"a\" { keys = key_provider.pbkdf2.a }\nstate { method = method.aes_gcm.a }\n}\n}\n";
+    project.write("encryption.tf", encryption);
+    for command in ["apply -auto-approve", "plan -detailed-exitcode"] {
+        project.run(&format!("{command} -var phrase=sixteen-letters-or-more")).succeeded().never_says("flotilla:");
+    }
+    assert!(project.state()["encrypted_data"].is_string());
 }
