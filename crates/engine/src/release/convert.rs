@@ -140,6 +140,10 @@ fn widen(gaps: &[Gap], object: &mut Value, role: Role) {
                 for object in objects_mut(value) {
                     widen(inner, object, role);
                 }
+                // No blocks at all are an omitted argument, whereas an empty list is a value.
+                if role == Role::Configuration && shown.is_block && *value == shown.nothing() {
+                    *value = Value::Null;
+                }
                 // Flotilla's default was left out of state, since the release has none.
                 if role == Role::State && value.is_null() && has_no_value_when_omitted(shown) {
                     *value = own.default.clone();
@@ -184,6 +188,10 @@ fn narrow(gaps: &[Gap], object: &mut Value, held: &Value, answer: Answer<'_>) {
                     *value = if is_blank(shown, held) { or_nothing(held.clone(), shown) } else { shown.nothing() };
                     continue;
                 }
+                // The release would otherwise set its default, which may take a replacement.
+                if value.is_null() && !is_named && matches!(answer, Answer::Refresh) && is_default_safe(own, shown) {
+                    *value = shown.default.clone();
+                }
                 narrow_each(inner, shown, value, held, answer);
                 *value = or_nothing(as_shape(std::mem::take(value), &shown.shape), shown);
             }
@@ -223,6 +231,11 @@ fn narrow_each(gaps: &[Gap], shown: &Attribute, value: &mut Value, held: &Value,
         };
         narrow(gaps, object, if is_paired { &held[position] } else { &Value::Null }, answer);
     }
+}
+
+/// Whether storing the release's default in place of null says nothing that the platform could contradict.
+fn is_default_safe(own: &Attribute, shown: &Attribute) -> bool {
+    !own.is_read_back() || is_unset(own, &shown.default)
 }
 
 /// Whether the release plans any value of this argument away, unless the configuration gives it.

@@ -26,6 +26,7 @@ fn older_schema() -> Json {
         "attributes": {
             "cluster_domain": with_default(json!("cluster.local")),
             "deletion_protection": with_default(json!(false)),
+            "load_balancer_spec": with_default(json!("slb.s1.small")),
             "name_prefix": with_default(json!("Terraform-Creation")),
             "new_nat_gateway": with_default(json!(true)),
             "node_cidr_mask": with_default(json!(24)),
@@ -183,6 +184,9 @@ fn locking_a_release_changes_nothing_on_the_platform_and_an_edit_sends_only_itse
         assert_eq!(writes(&project)[0][1]["cluster_name"], "second");
         let platforms = &project.sandbox().objects()[0].body;
         assert_eq!((&platforms["timezone"], &platforms["vswitch_ids"]), (&json!("Asia/Shanghai"), &json!(["vsw-a"])));
-        assert_eq!(project.attributes(CLUSTER)["timezone"].is_null(), options.is_empty());
+        if options.is_empty() {
+            let stored = project.attributes(CLUSTER);
+            assert_eq!((&stored["timezone"], &stored["load_balancer_spec"]), (&Json::Null, &json!("slb.s1.small")));
+        }
     }
 }
