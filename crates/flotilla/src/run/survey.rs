@@ -52,11 +52,12 @@ impl Survey {
                 approved: updates.into(),
             };
         }
-        let local = run.local_state.as_ref().map(|path| StateFile::parse(&std::fs::read(path).unwrap_or_default()));
-        let state = match local {
+        let state = match &run.local_state {
             _ if WITHOUT_STATE.contains(&invocation.subcommand()) => StateFile::default().into(),
-            Some(Ok(state)) => state.into(),
-            _ => State::NotAsked,
+            Some(path) => {
+                StateFile::parse(&std::fs::read(path).unwrap_or_default()).map_or(State::NotAsked, State::from)
+            }
+            None => State::NotAsked,
         };
         let has_sealed_file = saved.is_some();
         // A sealed plan is best taken for one of all the state, and shown what that was.
