@@ -159,6 +159,11 @@ impl Control {
         self.now().store.all().filter(|record| record.is_live).cloned().collect()
     }
 
+    /// All that is stored, the parts of objects and the remains of deleted ones too.
+    pub fn records(&self) -> Vec<Record> {
+        self.now().store.all().cloned().collect()
+    }
+
     /// Stores an object as it is given, in place of any with its id.
     pub fn put(&self, record: Record) {
         let mut state = self.now();
