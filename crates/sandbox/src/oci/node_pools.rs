@@ -191,7 +191,8 @@ fn apply_image(pool: &mut Json, changes: &Json) -> Result<(), Reply> {
 
 fn apply_sizing(pool: &mut Json, changes: &Json) -> Result<(), Reply> {
     if changes["subnetIds"].is_array() || changes["quantityPerSubnet"].is_u64() {
-        let subnets = items(&pool["subnetIds"]);
+        let mut subnets = items(&pool["subnetIds"]).to_vec();
+        subnets.sort_by_key(Json::to_string);
         let place = |(subnet, domain)| json!({"availabilityDomain": domain, "subnetId": subnet});
         let placements: Json = subnets.iter().zip(AVAILABILITY_DOMAINS.iter().cycle()).map(place).collect();
         let size = pool["quantityPerSubnet"].as_u64().unwrap_or(0).saturating_mul(subnets.len() as u64);

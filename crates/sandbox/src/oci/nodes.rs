@@ -9,7 +9,10 @@ use crate::world::World;
 /// Deletes and launches nodes until the pool is as it says. Nodes that this deletes stay listed until the next time.
 pub fn reconcile(world: &mut World<'_>, pool: &mut Json, is_cycling: bool, lacks_capacity: bool) -> Result<(), String> {
     let config = pool["nodeConfigDetails"].clone();
-    let (size, placements) = (config["size"].as_u64().unwrap_or(0) as usize, items(&config["placementConfigs"]));
+    let size = config["size"].as_u64().unwrap_or(0) as usize;
+    // The places are a set, so the order in which a client lists them decides nothing.
+    let mut placements = items(&config["placementConfigs"]).to_vec();
+    placements.sort_by_key(Json::to_string);
     let is_placed = |node: &Json| {
         let is_domain =
             |place: &Json| text(place, "availabilityDomain").eq_ignore_ascii_case(text(node, "availabilityDomain"));
