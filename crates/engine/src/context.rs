@@ -1,6 +1,7 @@
 //! One call of the CLI: its deadline, its waits, and what it has learnt so far.
 
 use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 
@@ -11,7 +12,7 @@ use tokio::sync::OwnedMutexGuard;
 use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Cause, Client, Error, Id, OperationId, Outcome, Result, progress};
+use crate::{Cause, Client, Error, Id, OperationId, Outcome, Result, progress, write_private};
 
 /// A wait looks again after half the time that it has lasted, within these bounds: quick operations end quickly,
 /// and a long one is noticed within the upper bound.
@@ -43,6 +44,10 @@ pub struct Context {
     stop: CancellationToken,
     allowed: Duration,
     deadline: Instant,
+    /// False for a refresh and for a plan, which must change nothing.
+    pub(crate) is_applying: bool,
+    /// Flotilla created the object.
+    pub(crate) is_own: bool,
     learnt: Mutex<Learnt>,
 }
 
@@ -70,7 +75,15 @@ impl Context {
     }
 
     pub(crate) fn new(subject: String, stop: CancellationToken, allowed: Duration) -> Self {
-        Self { subject, stop, allowed, deadline: Instant::now() + allowed, learnt: Mutex::default() }
+        Self {
+            subject,
+            stop,
+            allowed,
+            deadline: Instant::now() + allowed,
+            is_applying: false,
+            is_own: false,
+            learnt: Mutex::default(),
+        }
     }
 
     pub(crate) fn subject(&self) -> &str {
@@ -291,6 +304,15 @@ impl Context {
     /// Puts a value that no read can supply into state, by its dotted path, even if the step fails later.
     pub fn store(&self, path: &'static str, value: impl Into<Value>) {
         self.learnt().stored.push((path, value.into()));
+    }
+
+    /// For a file that belongs to an object. An apply writes it, readable by this user alone, and a refresh only looks.
+    /// The answer says whether it is there now. If not, the read should leave state so that the next plan is an update.
+    pub fn provide_file(&self, path: &Path, contents: &[u8]) -> Result<bool> {
+        if self.is_applying {
+            write_private(path, contents)?;
+        }
+        Ok(path.is_file())
     }
 
     /// A note that the resource keeps beside the object's state. It must hold no secret.

@@ -74,13 +74,18 @@ pub struct Object {
     pub values: Value,
     /// State holds nothing of it yet but the id, as in the read that follows an import.
     pub is_import: bool,
+    /// Flotilla created it.
+    pub is_own: bool,
 }
 
 impl Object {
-    pub(crate) fn new(declaration: &Declaration, id: Id, values: Value) -> Self {
+    pub(crate) fn new(declaration: &Declaration, context: &Context, id: Id, values: Value) -> Self {
+        Self { id, is_import: Self::is_stub(declaration, &values), values, is_own: context.is_own }
+    }
+
+    pub(crate) fn is_stub(declaration: &Declaration, values: &Value) -> bool {
         let mut told = declaration.attributes.iter().filter(|member| member.is_argument() && member.is_read_back());
-        let is_import = told.all(|member| values[member.name].is_null() || values[member.name] == member.nothing());
-        Self { id, values, is_import }
+        told.all(|member| values[member.name].is_null() || values[member.name] == member.nothing())
     }
 }
 
@@ -130,7 +135,7 @@ pub enum Readiness {
     /// With the status in words.
     Pending(String),
     Usable,
-    /// It can be used, and the user is warned in the words of [`Resource::explain`].
+    /// It can be used, and the user is warned in the words of [`Resource::ailments`].
     Impaired,
 }
 
@@ -209,6 +214,19 @@ pub trait Resource<C: Client>: Send + Sync + 'static {
 
     /// Rules of the plan that the declaration cannot express. It sees every plan but a destroy.
     fn review(&self, _plan: &mut Review<'_>) {}
+
+    /// Warnings for a plan that destroys the object, or that removes its block. Only `prior` has values.
+    fn review_destroy(&self, _plan: &mut Review<'_>) {}
+
+    /// Why the object is unwell; nothing if it is well. Each refresh warns of it.
+    fn ailments(&self, reply: &Json) -> Vec<String> {
+        let status = match self.readiness(reply) {
+            Ok(Readiness::Usable | Readiness::Pending(_)) => return Vec::new(),
+            Ok(Readiness::Impaired) => "The platform reports a problem with it.".to_owned(),
+            Err(error) => error.message().to_owned(),
+        };
+        [vec![status], self.explain(reply)].concat()
+    }
 
     /// How many nodes of a cluster or pool are ready, from the object as it was read during a long operation.
     fn ready_nodes(&self, _reply: &Json) -> Option<i64> {

@@ -96,10 +96,10 @@ impl Writer<'_> {
     fn worth_writing<'m>(&self, members: &'m [Attribute], object: &Value) -> Vec<&'m Attribute> {
         let says_something = |member: &Attribute| {
             let value = &object[member.name];
-            let is_usual = if member.default.is_null() {
+            let is_usual = if member.planned_default().is_null() {
                 is_unset(member, value)
             } else {
-                same(member, value, &member.default, Unknowns::Differ)
+                same(member, value, member.planned_default(), Unknowns::Differ)
             };
             let is_superseded = member.deprecation.is_some() && member.is_computed();
             member.is_read_back() && !is_usual && !value.is_null() && !is_superseded && !member.is_moot(object)

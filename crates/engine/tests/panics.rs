@@ -13,7 +13,12 @@ struct Buggy(RetryPolicy);
 
 #[async_trait]
 impl Client for Buggy {
-    const DIALECT: Dialect = Dialect { name: lower_camel_case, blocks: Blocks::Whole, cleared: Cleared::Empty };
+    const DIALECT: Dialect = Dialect {
+        name: lower_camel_case,
+        blocks: Blocks::Whole,
+        cleared: Cleared::Empty,
+        absent: flotilla_engine::schema::Absent::Untold,
+    };
 
     fn connect(_: &Settings<'_>, _: &Context) -> Result<Self> {
         Ok(Self(RetryPolicy::never()))

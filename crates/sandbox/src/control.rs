@@ -119,8 +119,8 @@ impl Control {
     pub(crate) fn answer(&self, simulator: &dyn Simulator, request: &Request) -> Outcome {
         let (platform, mut state) = (simulator.platform(), self.now());
         let State { faults, dice, .. } = &mut *state;
-        let effect =
-            faults.iter_mut().find_map(|fault| fault.strikes(platform, request, dice).then(|| fault.effect.clone()));
+        let struck = faults.iter_mut().position(|fault| fault.strikes(platform, request, dice));
+        let effect = struck.map(|at| faults[at].effect.clone());
         let mut is_write = false;
         let mut handle = |mishap| {
             let reply = simulator.handle(&mut state.world(platform, mishap), request).unwrap_or_else(|refusal| refusal);
@@ -130,6 +130,13 @@ impl Control {
         let outcome = match effect {
             None => Outcome::Reply(handle(None)),
             Some(Effect::Spoil(damage)) => Outcome::Reply(damage.spoil(handle(None))),
+            Some(Effect::LoseEachField) => {
+                let reply = handle(None);
+                Outcome::Reply(match struck {
+                    Some(at) => state.faults[at].lose_field(request, reply),
+                    None => reply,
+                })
+            }
             Some(Effect::FailOperation) => Outcome::Reply(handle(Some(Mishap::Failure))),
             Some(Effect::NoCapacity) => Outcome::Reply(handle(Some(Mishap::NoCapacity))),
             Some(Effect::Throttle { retry_after }) => {

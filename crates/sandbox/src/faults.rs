@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
 use crate::exchange::{Reply, Request};
+use crate::lost_fields::Turns;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
@@ -26,6 +27,8 @@ pub enum Effect {
     HoldReply,
     /// The request is carried out, and its reply is spoilt.
     Spoil(Damage),
+    /// The request is carried out, and its reply loses one field: another each time that this very request is made.
+    LoseEachField,
     /// The operation that the request starts fails.
     FailOperation,
     /// The operation that the request starts finds no capacity for a node.
@@ -117,6 +120,9 @@ pub struct Fault {
     /// How often it has struck.
     #[serde(default)]
     pub fired: u32,
+    /// For [`Effect::LoseEachField`], by request.
+    #[serde(skip)]
+    pub turns: BTreeMap<String, Turns>,
 }
 
 fn once() -> u32 {
@@ -126,7 +132,8 @@ fn once() -> u32 {
 impl Fault {
     /// Strikes the next request.
     pub fn new(effect: Effect) -> Self {
-        Self { effect, platform: None, method: None, path: None, skip: 0, times: 1, chance: None, fired: 0 }
+        let turns = BTreeMap::new();
+        Self { effect, platform: None, method: None, path: None, skip: 0, times: 1, chance: None, fired: 0, turns }
     }
 
     pub fn on(self, method: &str, path: &str) -> Self {
@@ -139,6 +146,11 @@ impl Fault {
 
     pub fn always(self) -> Self {
         Self { times: u32::MAX, ..self }
+    }
+
+    pub(crate) fn lose_field(&mut self, request: &Request, reply: Reply) -> Reply {
+        let same_request = format!("{} {} {}", request.method, request.target, String::from_utf8_lossy(&request.body));
+        self.turns.entry(same_request).or_default().lose_next(reply)
     }
 
     pub(crate) fn strikes(&mut self, platform: &str, request: &Request, dice: &mut fastrand::Rng) -> bool {

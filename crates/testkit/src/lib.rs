@@ -1,6 +1,7 @@
 //! Drives Flotilla through the real CLIs. Everything here panics where a test should fail.
 
 mod audit;
+mod controls;
 pub mod mock;
 pub mod oke;
 mod plan;
@@ -11,6 +12,7 @@ mod schema;
 pub mod tools;
 
 pub use audit::SECRET_MARKER;
+pub use controls::Controls;
 pub use flotilla_sandbox::{Damage, Effect, Fault, LoggedRequest, Record};
 pub use plan::Plan;
 pub use process::{Output, Running, eventually};

@@ -5,11 +5,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use flotilla_sandbox::{Control, LoggedRequest, Options, Sandbox, Settings};
+use flotilla_sandbox::{LoggedRequest, Options, Sandbox, Settings};
 use serde_json::Value as Json;
 use tempfile::TempDir;
 
-use crate::{Output, Plan, Running, audit, eventually, tools};
+use crate::{Controls, Output, Plan, Running, audit, eventually, tools};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cli {
@@ -52,7 +52,7 @@ pub struct Project {
     pub variables: BTreeMap<String, String>,
     /// Whether commands are logged and held to the rules of `audit`.
     pub is_audited: bool,
-    sandbox: Sandbox,
+    sandbox: Controls,
     root: TempDir,
 }
 
@@ -76,7 +76,7 @@ impl Project {
         variables.extend(fixed.map(|(name, value)| (name.to_owned(), value.to_owned())));
         // What a killed command leaves there goes with the project.
         variables.insert("TMPDIR".into(), temporary.display().to_string());
-        let project = Self { cli, way, variables, is_audited: true, sandbox, root };
+        let project = Self { cli, way, variables, is_audited: true, sandbox: Controls(sandbox), root };
         project.install_from(&[if way == Way::Installed {
             tools::own_mirror().into()
         } else {
@@ -116,13 +116,13 @@ impl Project {
         self.variables.insert(name.to_owned(), value.into());
     }
 
-    pub fn sandbox(&self) -> &Control {
-        self.sandbox.control()
+    pub fn sandbox(&self) -> &Controls {
+        &self.sandbox
     }
 
     /// A simulated platform's `127.0.0.1:<port>`.
     pub fn address(&self, platform: &str) -> &str {
-        &self.sandbox.addresses().iter().find(|(name, _)| *name == platform).unwrap().1
+        &self.sandbox.0.addresses().iter().find(|(name, _)| *name == platform).unwrap().1
     }
 
     /// The requests since the last look that changed something in the sandbox.
@@ -210,7 +210,7 @@ impl Project {
         let output = self.start(arguments).wait();
         let log = self.log();
         assert_eq!(audit::breaches(&log), [""; 0], "`{arguments}` broke the protocol's rules");
-        for secret in audit::secrets(self.sandbox.environment()) {
+        for secret in audit::secrets(self.sandbox.0.environment()) {
             let leak = log.lines().chain(output.stderr.lines()).find(|line| line.contains(secret));
             assert_eq!(leak, None, "`{arguments}` gave away a secret");
         }

@@ -50,7 +50,7 @@ impl<C: Client> Lifecycle<'_, C> {
         let mut strays = self.steps.namesakes(client, context, wanted).await?;
         strays.retain(|id| !earlier.unwrap_or_default().contains(id) && !self.run.knows(self.declaration.name, id));
         if !strays.is_empty() {
-            let summary = format!("An earlier create may have left a {} behind", context.subject());
+            let summary = format!("An earlier create may have left the {} behind", context.subject());
             context.warn(summary, format!("It is left alone. {}", import_advice(self.declaration, &strays)));
         }
         Ok(None)

@@ -33,6 +33,7 @@ impl<C: Client> Lifecycle<'_, C> {
             Ok(values) => {
                 attempt.update(|entry| entry.is_handed_over = true);
                 self.warn_of_deviations(client, &context, &values, &new);
+                self.note_applied(client, &mut private, &new.wanted, &values, &config);
                 return conclude(&context, self.stored(&context, &values, private), None);
             }
             Err(error) => error,
@@ -101,10 +102,8 @@ impl<C: Client> Lifecycle<'_, C> {
             let (values, reply) = self.read_back(client, context, id, planned).await?;
             Ok(match self.steps.readiness(&reply)? {
                 Readiness::Pending(status) => Progress::Pending(status),
-                Readiness::Usable => Progress::Done(values),
-                Readiness::Impaired => {
-                    let reasons = self.steps.explain(&reply).join("\n");
-                    context.warn(format!("The {} needs attention", context.subject()), reasons);
+                Readiness::Usable | Readiness::Impaired => {
+                    self.warn_of_ailments(context, &reply);
                     Progress::Done(values)
                 }
             })
@@ -143,7 +142,7 @@ impl<C: Client> Lifecycle<'_, C> {
         }
         let nameless = || Error::garbled("The platform reported success without naming the new object.");
         let id = id.get().cloned().ok_or_else(nameless)?;
-        let object = Object::new(self.declaration, id, with_stored(context, &new.wanted));
+        let object = Object::new(self.declaration, context, id, with_stored(context, &new.wanted));
         self.steps.finish(client, context, &object, new).await?;
         Ok(object.id)
     }
@@ -156,7 +155,7 @@ impl<C: Client> Lifecycle<'_, C> {
         let found = differences(self.attributes(), result, &again).into_iter().map(|difference| difference.name);
         let names: Vec<_> = found.filter(|name| change.touches(name) && change.is_configured(name)).collect();
         if !names.is_empty() {
-            let detail = format!("It differs in {}, so the next plan shows a change.", names.join(", "));
+            let detail = format!("It differs in {}, as the next plan will show.", names.join(", "));
             context.warn(format!("The {} is not quite as configured", context.subject()), detail);
         }
     }

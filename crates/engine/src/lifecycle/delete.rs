@@ -21,7 +21,7 @@ impl<C: Client> Lifecycle<'_, C> {
             };
             let Some(id) = id else { return Ok(()) };
             self.run.saw_in_state(self.declaration.name, &id);
-            self.steps.delete(client, &context, &Object::new(self.declaration, id, prior.clone())).await
+            self.steps.delete(client, &context, &Object::new(self.declaration, &context, id, prior.clone())).await
         };
         match context.run(deletion).await {
             Ok(()) => conclude(&context, Stored::default(), None),

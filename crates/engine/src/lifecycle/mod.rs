@@ -4,6 +4,7 @@ mod awaited;
 mod change;
 mod create;
 mod delete;
+mod draft;
 mod plan;
 mod private;
 mod query;
@@ -26,7 +27,9 @@ use crate::recovery::Run;
 use crate::schema::{Attribute, Declaration, Phase};
 use crate::secret::{redact, withhold};
 use crate::values::decode::decode;
+use crate::values::plan::Planner;
 use crate::values::reconcile::{pass_over_unset, reconcile};
+use crate::values::removal::Written;
 use crate::{Cause, Client, Context, Dialect, Error, Id, Object, OperationId, Resource, Result};
 
 const NODE_COUNT_INTERVAL: std::time::Duration = std::time::Duration::from_secs(10);
@@ -106,8 +109,13 @@ impl<'a, C: Client> Lifecycle<'a, C> {
                 "Add --sandbox, or plan again without it.",
             ));
         }
+        let is_delete = change.planned.state.is_null();
+        if let Some(refusal) = Private::parse(&change.planned.private).refusal.filter(|_| !is_delete) {
+            let summary = format!("This plan for the {} cannot be applied", self.declaration.subject(&change.config));
+            return Err(Diagnostic::error(summary, format!("{refusal}\nNothing was changed.")));
+        }
         withhold(self.attributes(), &change.config);
-        Ok(match (change.prior.is_null(), change.planned.state.is_null()) {
+        Ok(match (change.prior.is_null(), is_delete) {
             (_, true) => self.delete(client, change).await,
             (true, false) => self.create(client, change).await,
             (false, false) => self.update(client, change).await,
@@ -121,7 +129,9 @@ impl<'a, C: Client> Lifecycle<'a, C> {
     fn context(&self, phase: Phase, values: &Value, private: &Private) -> Context {
         withhold(self.attributes(), values);
         let allowed = self.declaration.time_allowed(phase, values);
-        let context = Context::new(self.declaration.subject(values), self.stop.clone(), allowed);
+        let mut context = Context::new(self.declaration.subject(values), self.stop.clone(), allowed);
+        context.is_applying = phase != Phase::Read;
+        context.is_own = private.is_own;
         context.learnt().notes = private.notes.clone();
         context
     }
@@ -153,7 +163,7 @@ impl<'a, C: Client> Lifecycle<'a, C> {
 
     /// Reads the object, and merges it into `stored`. `None` if it is gone.
     async fn read(&self, client: &C, context: &Context, id: &Id, stored: &Value) -> Result<Option<(Value, Json)>> {
-        let mut object = Object::new(self.declaration, id.clone(), with_stored(context, stored));
+        let mut object = Object::new(self.declaration, context, id.clone(), with_stored(context, stored));
         object.values.forget_unknowns();
         let Some(reply) = self.steps.read(client, context, &object).await? else { return Ok(None) };
         let mut reported = decode_reply(self.attributes(), &reply, &C::DIALECT)?;
@@ -234,7 +244,26 @@ impl<'a, C: Client> Lifecycle<'a, C> {
         let state = reconcile(self.attributes(), &with_stored(context, values), &Value::Unknown);
         Stored {
             state,
-            private: Private { notes, is_sandbox: self.run.environment.is_sandbox(), ..private }.to_bytes(),
+            private: Private { notes, refusal: None, is_sandbox: self.run.environment.is_sandbox(), ..private }
+                .to_bytes(),
+        }
+    }
+
+    /// Notes what later plans need to know of an apply that has succeeded.
+    fn note_applied(&self, client: &C, private: &mut Private, wanted: &Value, result: &Value, config: &Value) {
+        private.is_imported = false;
+        private.written = Some(Written::of(self.attributes(), config));
+        // A value that the platform has not taken as it was asked to is no edit either.
+        private.drift.note(self.attributes(), wanted, result);
+        let is_foreign = |map: &str, key: &str| client.is_foreign_entry(map, key);
+        let planner = Planner { is_foreign: &is_foreign, ..Planner::PLAIN };
+        private.drift.forget_settled(planner, self.attributes(), result, config);
+    }
+
+    fn warn_of_ailments(&self, context: &Context, reply: &Json) {
+        let ailments = self.steps.ailments(reply);
+        if !ailments.is_empty() {
+            context.warn(format!("The {} needs attention", context.subject()), ailments.join("\n"));
         }
     }
 

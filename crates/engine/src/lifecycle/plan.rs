@@ -2,13 +2,15 @@
 
 use std::time::Duration;
 
-use flotilla_plugin::{Diagnostic, Path, Planned, Proposal, Reply, Stored, Value};
+use flotilla_plugin::{Diagnostic, Planned, Proposal, Reply, Stored, Value};
 
+use super::draft::Draft;
 use super::start::import_advice;
-use super::{Identity, Lifecycle, Private, Review, conclude, set};
-use crate::schema::{Effect, Mode, Names};
-use crate::values::diff::{Difference, differences};
-use crate::values::plan::{Planner, lingering, without_unknowns};
+use super::{Lifecycle, Private, Review, conclude, set};
+use crate::recovery::Prospect;
+use crate::schema::Names;
+use crate::values::drift::holds_secret;
+use crate::values::plan::{Planner, without_unknowns};
 use crate::{Client, Context, Result};
 
 /// The look for twins only serves a warning, so it may not hold a plan up for long.
@@ -19,150 +21,102 @@ const TWIN_LIST_AGE: Duration = Duration::from_mins(1);
 impl<C: Client> Lifecycle<'_, C> {
     pub async fn plan(&self, Proposal { prior, config }: Proposal) -> Result<Reply<Planned>, Diagnostic> {
         // For a replacement the CLI plans a create, and may pass the old object's private bytes along.
+        let prior = if prior.state.is_null() { Stored::default() } else { prior };
         let private = if prior.state.is_null() { Private::default() } else { self.admit(&prior)? };
-        let private_bytes = if prior.state.is_null() { Vec::new() } else { prior.private };
-        let mut plan = Planned { planned: Stored { state: Value::Null, private: private_bytes }, ..Planned::default() };
+        let subject = self.declaration.subject(if config.is_null() { &prior.state } else { &config });
+        let context = Context::new(subject, self.stop.clone(), TWIN_CHECK_TIME);
         if config.is_null() {
-            return Ok(plan.into());
+            let mut review = Review::new(self.attributes(), &prior.state, &config, &config, &private);
+            self.steps.review_destroy(&mut review);
+            let planned = Stored { state: Value::Null, private: prior.private };
+            return Ok(conclude(&context, Planned { planned, ..Planned::default() }, review.diagnostics));
         }
-        let prior = &prior.state;
+
         let is_foreign = |map: &str, key: &str| self.client.is_some_and(|client| client.is_foreign_entry(map, key));
         let planner = Planner { is_foreign: &is_foreign, foreseen: None, is_own: private.is_own };
-        let wanted = planner.object(self.attributes(), prior, &config);
-        let mut review = Review {
-            prior,
-            config: &config,
-            wanted: &wanted,
-            attributes: self.attributes(),
-            notes: &private.notes,
-            differences: differences(self.attributes(), prior, &wanted),
-            overrides: Vec::new(),
-            diagnostics: Vec::new(),
-            is_update_asked_for: false,
-        };
-        if !private.is_own && !review.is_create() {
-            trust_blind_spots(&mut review);
-        }
-        self.steps.review(&mut review);
-
-        let context = Context::new(self.declaration.subject(&wanted), self.stop.clone(), TWIN_CHECK_TIME);
-        plan.planned.state = if review.is_create() {
+        let mut draft = self.draft_around_drift(planner, &prior.state, config, &private);
+        if prior.state.is_null() {
             // Without the warning the plan is still true, and the apply will report whatever is wrong.
-            let checked = context.run(self.warn_of_twins(&context, &wanted)).await;
+            let checked = context.run(self.warn_of_twins(&context, &draft.wanted)).await;
             checked.unwrap_or_else(|error| log::debug!("could not look for twins of {}: {error}", context.subject()));
-            Planner { foreseen: Some(&[]), ..planner }.object(self.attributes(), prior, &config)
-        } else {
-            plan.requires_replace = self.judge(&mut review, &private, context.subject());
-            self.planned_update(&mut review, &private, planner)
-        };
-        if review.is_update_asked_for {
-            plan.planned.private = Private { is_update_asked_for: true, ..private.clone() }.to_bytes();
         }
-        review.overrides.into_iter().for_each(|(path, value)| set(&mut plan.planned.state, path, value));
-        Ok(conclude(&context, plan, review.diagnostics))
+        let prospect = self.run.prospect_of(self.declaration.name, prior.state["id"].text()).await;
+        let refusal = self.make_way(&mut draft, prospect, &prior.state);
+        let for_apply = Private { is_update_asked_for: draft.is_update_asked_for, refusal, ..private.clone() };
+        let private = if for_apply == private { prior.private } else { for_apply.to_bytes() };
+        let planned = Stored { state: draft.state, private };
+        Ok(conclude(&context, Planned { planned, requires_replace: draft.requires_replace }, draft.diagnostics))
     }
 
-    /// The paths that force a replacement. If there are none, says what an update will not do.
-    fn judge(&self, review: &mut Review<'_>, private: &Private, subject: &str) -> Vec<Path> {
-        if let Some(failure) = private.unfinished_create().and_then(|create| create.failure.as_ref()) {
-            review.warn(
-                "",
-                format!("The {subject} failed after its apply was interrupted"),
-                format!("{failure}\nIt is replaced."),
-            );
-            review.plan("id", Value::Unknown);
-            return vec![Path::default().attribute("id")];
-        }
-        self.warn_of_harm(review, subject);
-        if review.is_replacement() {
-            let causes = review.differences.iter().filter(|difference| difference.effect == Effect::Replace);
-            return causes.map(|cause| cause.path.clone()).collect();
-        }
-        let noun = self.declaration.noun;
-        for Difference { name, path, effect, is_uncertain, .. } in review.differences.clone() {
-            let next_step =
-                format!("Restore the old value or add it to ignore_changes. To rebuild the {noun}, taint it.");
-            let is_left_alone = self
-                .declaration
-                .attribute(&name)
-                .is_some_and(|argument| argument.is_left_alone(review.wanted.at(&name)));
-            let diagnostic = match effect {
-                // The CLI plans again during apply, when the value is known.
-                _ if is_uncertain => continue,
-                Effect::Refuse(reason) => {
-                    Diagnostic::error(format!("{name} cannot be changed"), format!("{reason} {next_step}"))
-                }
-                Effect::Ignored(reason) => {
-                    Diagnostic::warning(format!("Changing {name} does not affect the {noun}"), reason)
-                }
-                _ if is_left_alone => Diagnostic::warning(
-                    format!("Omitting {name} does not clear it"),
-                    format!("The {noun} keeps its value, which is no longer compared. To change it, give a value."),
-                ),
-                _ => continue,
+    /// Only an edit may replace an object or be refused. Where drift alone would, the platform's value stays.
+    fn draft_around_drift(&self, planner: Planner<'_>, prior: &Value, mut config: Value, private: &Private) -> Draft {
+        let mut drifted: Vec<String> = Vec::new();
+        loop {
+            let mut draft = self.draft(planner, prior, &config, private);
+            let mut places = draft.obstacles.iter().map(|name| self.settable_part(name, prior, &config));
+            let is_new_drift = |place: &String| {
+                !drifted.contains(place) && private.drift.explains(place, planner, self.attributes(), prior, &config)
             };
-            review.diagnostics.push(diagnostic.at(path));
+            if let Some(place) = places.find(is_new_drift) {
+                set(&mut config, &place, prior.at(&place).clone());
+                drifted.push(place);
+                continue;
+            }
+            if draft.requires_replace.is_empty() {
+                draft.diagnostics.extend(drifted.iter().map(|place| self.drift_warning(place, prior)));
+            }
+            return draft;
         }
-        for (name, how_to_clear) in lingering(self.attributes(), review.wanted, review.config) {
-            review.warn(
-                "",
-                format!("Omitting {name} does not clear it"),
-                format!("The {subject} keeps its value. {how_to_clear}"),
-            );
-        }
-        Vec::new()
     }
 
-    fn warn_of_harm(&self, review: &mut Review<'_>, subject: &str) {
-        let Some(count) = self.declaration.node_count else { return };
-        let mut causes: Vec<_> =
-            review.differences.iter().filter(|difference| difference.effect == Effect::Replace).collect();
-        causes.dedup_by_key(|cause| &cause.name);
-        let warning = match (count(review.prior), count(review.wanted)) {
-            (nodes, _) if !causes.is_empty() => {
-                let names: Vec<_> = causes.iter().map(|cause| cause.name.as_str()).collect();
-                let loss = nodes.map_or("Whatever runs on it goes with it.".into(), |nodes| {
-                    format!("Nodes that go with it: {nodes}.")
-                });
-                let detail = format!("The cause is the change of {}. {loss}", names.join(" and "));
-                Diagnostic::warning(format!("The {subject} will be destroyed and created again"), detail)
-                    .at(causes[0].path.clone())
+    /// As much of a dotted path as leads through single blocks that both objects have.
+    pub(super) fn settable_part(&self, path: &str, prior: &Value, config: &Value) -> String {
+        for (end, _) in path.match_indices('.') {
+            let part = &path[..end];
+            let is_single = self.declaration.attribute(part).is_some_and(|block| block.is_single);
+            if !is_single || prior.at(part).items().is_empty() || config.at(part).items().is_empty() {
+                return part.to_owned();
             }
-            (Some(from), Some(to)) if to < from => {
-                let detail = "Whatever runs on the nodes that go has to move.";
-                Diagnostic::warning(format!("The {subject} shrinks from {from} to {to} nodes"), detail)
-            }
-            _ => return,
+        }
+        path.to_owned()
+    }
+
+    fn drift_warning(&self, place: &str, prior: &Value) -> Diagnostic {
+        let is_printable = |attribute| !holds_secret(attribute) && attribute.shape.members().is_none();
+        let value = match self.declaration.attribute(place) {
+            Some(attribute) if is_printable(attribute) => prior.at(place).to_json().to_string(),
+            _ => "what the platform has".to_owned(),
         };
-        review.diagnostics.push(warning);
+        let detail = format!(
+            "It cannot be changed back in place, so the {} keeps it. Set {place} to {value}, or add it to \
+            ignore_changes. To rebuild the {} as configured, use -replace.",
+            self.declaration.subject(prior),
+            self.declaration.noun,
+        );
+        let summary = format!("{place} was changed outside this configuration");
+        Diagnostic::warning(summary, detail).at(super::review::locate(self.attributes(), place))
     }
 
-    fn planned_update(&self, review: &mut Review<'_>, private: &Private, planner: Planner<'_>) -> Value {
-        if review.is_update_asked_for || private.unfinished.is_some() {
-            review.differences.push(Difference::unnamed_update());
-        }
-        if review.differences.is_empty() {
-            return review.prior.clone();
-        }
-        let planner = Planner { foreseen: Some(&review.differences), ..planner };
-        let mut planned = planner.object(self.attributes(), review.prior, review.config);
-        if private.unfinished_create().is_some() {
-            // Nothing was read yet, so whatever the platform chooses is as open as it was for the create.
-            let fresh = planner.object(self.attributes(), &Value::Null, review.config);
-            for attribute in self.attributes().iter().filter(|attribute| attribute.name != "id") {
-                let (fresh, stored) = (&fresh[attribute.name], &review.prior[attribute.name]);
-                if !fresh.is_wholly_known()
-                    && (attribute.is_read_back() || stored.is_null() && attribute.mode == Mode::Computed)
-                {
-                    set(&mut planned, attribute.name, fresh.clone());
+    /// Keeps a refused edit from blocking a destroy or a replacement. If the CLI should then apply the edit after all,
+    /// the apply fails with the text that this gives.
+    fn make_way(&self, draft: &mut Draft, prospect: Prospect, prior: &Value) -> Option<String> {
+        let errors = draft.diagnostics.iter().filter(|diagnostic| diagnostic.is_error());
+        let reasons: Vec<_> = errors.map(|error| format!("{}. {}", error.summary, error.detail)).collect();
+        match prospect {
+            Prospect::Stays => return None,
+            Prospect::Destroyed => draft.diagnostics.clear(),
+            Prospect::Replaced => {
+                draft.diagnostics = Vec::from_iter(self.replacement_warning(prior, "The cause is -replace."));
+            }
+            Prospect::Unknown => {
+                for error in draft.diagnostics.iter_mut().filter(|diagnostic| diagnostic.is_error()) {
+                    let detail =
+                        format!("{} Unless it destroys the object, this plan cannot be applied.", error.detail);
+                    *error = Diagnostic::warning(&error.summary, detail).at(error.path.clone());
                 }
             }
-            // Without a difference the CLI would skip the apply, and start on what depends on this object.
-            if planned == *review.prior || !matches!(Identity::of(review.prior), Ok(Identity::Known(_))) {
-                set(&mut planned, "id", Value::Unknown);
-            }
         }
-        planned
+        if reasons.is_empty() { None } else { Some(reasons.join("\n")) }
     }
 
     /// Warns of objects that nothing in this state stands for, and that the create would duplicate.
@@ -180,20 +134,8 @@ impl<C: Client> Lifecycle<'_, C> {
         }
         if !strays.is_empty() {
             let detail = format!("Applying this plan makes another. {}", import_advice(self.declaration, &strays));
-            context.warn(format!("A {} already exists", context.subject()), detail);
+            context.warn(format!("The {} already exists", context.subject()), detail);
         }
         Ok(())
-    }
-}
-
-/// State that was imported, or written by another provider, lacks what the platform never reports. Giving such an
-/// argument its value must not replace the object.
-fn trust_blind_spots(review: &mut Review<'_>) {
-    let is_guess = |difference: &&mut Difference| {
-        difference.fills_blind_spot && !matches!(difference.effect, Effect::Update | Effect::StateOnly)
-    };
-    for difference in review.differences.iter_mut().filter(is_guess) {
-        difference.effect =
-            Effect::Ignored("The platform does not report it, so the configured value is taken on trust.");
     }
 }

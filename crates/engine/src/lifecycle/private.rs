@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
+use crate::values::drift::Drift;
+use crate::values::removal::Written;
 use crate::{Id, OperationId};
 
 /// The vendors' providers need the bytes to be a JSON object, and pass over a key that they do not know.
@@ -18,6 +20,17 @@ pub struct Private {
     /// Flotilla created the object, so a null in state means "not set" rather than "never reported".
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_own: bool,
+    /// It was imported, and no apply has changed it since.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_imported: bool,
+    /// As of the last apply. `None` if that was not one that notes it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub written: Option<Written>,
+    #[serde(skip_serializing_if = "Drift::is_empty")]
+    pub drift: Drift,
+    /// Only in a plan: why it would have failed, had it not been likely to destroy the object.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refusal: Option<String>,
     /// Only in a plan: the resource's review asked for an update although no argument needs one.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_update_asked_for: bool,

@@ -6,7 +6,7 @@ use super::awaited::Fate;
 use super::{Identity, Lifecycle, Private, conclude, set};
 use crate::schema::{Effect, Phase};
 use crate::secret::redact;
-use crate::{Client, Context, Outcome, Result};
+use crate::{Client, Context, Object, Outcome, Result};
 
 impl<C: Client> Lifecycle<'_, C> {
     pub async fn refresh(&self, stored: Stored) -> Reply<Stored> {
@@ -89,7 +89,13 @@ impl<C: Client> Lifecycle<'_, C> {
         Ok(match private.unfinished_create() {
             // Half-made, the object may report blanks that would read as changes, so state keeps what was asked for.
             Some(_) => Some(values).filter(|_| is_running || current.is_some()),
-            None => current.map(|(values, _)| values),
+            None => current.map(|(current, reply)| {
+                self.warn_of_ailments(context, &reply);
+                if !Object::is_stub(self.declaration, &values) {
+                    private.drift.note(self.attributes(), &values, &current);
+                }
+                current
+            }),
         })
     }
 
@@ -115,12 +121,13 @@ impl<C: Client> Lifecycle<'_, C> {
             return Err(Diagnostic::error("The import id is empty", format!("The id of {name} has the form {form}.")));
         }
         let initial = |attribute: &crate::schema::Attribute| match attribute.effect {
-            Some(Effect::StateOnly) => attribute.default.clone(),
+            Some(Effect::StateOnly) => attribute.planned_default().clone(),
             _ => Value::Null,
         };
         let mut values: Value =
             self.attributes().iter().map(|attribute| (attribute.name.to_owned(), initial(attribute))).collect();
         set(&mut values, "id", id.trim().into());
-        Ok(self.stored(&self.context(Phase::Read, &values, &Private::default()), &values, Private::default()))
+        let private = Private { is_imported: true, ..Private::default() };
+        Ok(self.stored(&self.context(Phase::Read, &values, &private), &values, private))
     }
 }

@@ -1,10 +1,9 @@
 //! A plan in the making, for the rules that a declaration cannot express.
 
-use std::collections::BTreeMap;
-
 use flotilla_plugin::{Diagnostic, Path, Step, Value};
 use serde_json::Value as Json;
 
+use super::Private;
 use crate::schema::{Attribute, Effect, Shape, find};
 use crate::values::diff::Difference;
 
@@ -14,8 +13,8 @@ pub struct Review<'a> {
     pub config: &'a Value,
     /// The configuration laid over the prior state. It is unknown only where the configuration is.
     pub wanted: &'a Value,
-    pub(super) attributes: &'a [Attribute],
-    pub(super) notes: &'a BTreeMap<String, Json>,
+    attributes: &'a [Attribute],
+    private: &'a Private,
     pub(super) differences: Vec<Difference>,
     pub(super) overrides: Vec<(&'static str, Value)>,
     pub(super) diagnostics: Vec<Diagnostic>,
@@ -23,6 +22,31 @@ pub struct Review<'a> {
 }
 
 impl<'a> Review<'a> {
+    pub(super) fn new(
+        attributes: &'a [Attribute],
+        prior: &'a Value,
+        config: &'a Value,
+        wanted: &'a Value,
+        private: &'a Private,
+    ) -> Self {
+        Self {
+            prior,
+            config,
+            wanted,
+            attributes,
+            private,
+            differences: Vec::new(),
+            overrides: Vec::new(),
+            diagnostics: Vec::new(),
+            is_update_asked_for: false,
+        }
+    }
+
+    /// Whether Flotilla created the object.
+    pub fn is_own(&self) -> bool {
+        self.private.is_own
+    }
+
     pub fn is_create(&self) -> bool {
         self.prior.is_null()
     }
@@ -48,15 +72,16 @@ impl<'a> Review<'a> {
 
     /// A note that an earlier step left with `Context::set_note`.
     pub fn note(&self, key: &str) -> Option<&Json> {
-        self.notes.get(key)
+        self.private.notes.get(key)
     }
 
+    /// Fails the plan. If the argument at `path` differs only because of drift, the plan warns and leaves it instead.
     pub fn refuse(&mut self, path: &str, summary: impl Into<String>, detail: impl Into<String>) {
-        self.diagnostics.push(Diagnostic::error(summary, detail).at(self.locate(path)));
+        self.diagnostics.push(Diagnostic::error(summary, detail).at(locate(self.attributes, path)));
     }
 
     pub fn warn(&mut self, path: &str, summary: impl Into<String>, detail: impl Into<String>) {
-        self.diagnostics.push(Diagnostic::warning(summary, detail).at(self.locate(path)));
+        self.diagnostics.push(Diagnostic::warning(summary, detail).at(locate(self.attributes, path)));
     }
 
     /// Makes this change of an updatable argument a replacement.
@@ -87,18 +112,18 @@ impl<'a> Review<'a> {
     pub fn update_anyway(&mut self) {
         self.is_update_asked_for = true;
     }
+}
 
-    /// The place of a dotted path, as far as it leads through single blocks.
-    pub(super) fn locate(&self, dotted: &str) -> Path {
-        let (mut path, mut members) = (Path::default(), self.attributes);
-        let mut names = dotted.split('.').peekable();
-        while let Some(attribute) = names.next().and_then(|name| find(members, name)) {
-            path = path.attribute(attribute.name);
-            if names.peek().is_none() || !attribute.is_single || !matches!(attribute.shape, Shape::List(_)) {
-                break;
-            }
-            (path, members) = (path.then(Step::Index(0)), attribute.shape.members().unwrap_or_default());
+/// The place of a dotted path, as far as it leads through single blocks.
+pub(super) fn locate(attributes: &[Attribute], dotted: &str) -> Path {
+    let (mut path, mut members) = (Path::default(), attributes);
+    let mut names = dotted.split('.').peekable();
+    while let Some(attribute) = names.next().and_then(|name| find(members, name)) {
+        path = path.attribute(attribute.name);
+        if names.peek().is_none() || !attribute.is_single || !matches!(attribute.shape, Shape::List(_)) {
+            break;
         }
-        path
+        (path, members) = (path.then(Step::Index(0)), attribute.shape.members().unwrap_or_default());
     }
+    path
 }

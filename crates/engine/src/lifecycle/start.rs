@@ -175,8 +175,8 @@ impl<C: Client> Lifecycle<'_, C> {
                 context.with_lists_as_old_as(age, self.steps.namesakes(client, context, &new.wanted)).await?;
         }
         if self.declaration.names == Names::Unique && !entry.earlier.is_empty() {
-            let advice = format!("Choose another name. {}", import_advice(self.declaration, &entry.earlier));
-            return Err(Error::new(format!("A {} already exists.", context.subject())).advise(advice));
+            let advice = format!("{} {}", self.declaration.when_taken, import_advice(self.declaration, &entry.earlier));
+            return Err(Error::new(format!("The {} already exists.", context.subject())).advise(advice));
         }
         context.pause(Duration::ZERO).await?;
         attempt.record(entry.clone());

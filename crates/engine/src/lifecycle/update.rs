@@ -4,9 +4,11 @@ use std::sync::{Mutex, PoisonError};
 
 use flotilla_plugin::{Applied, Reply, Stored, Value};
 
-use super::{Change, Identity, Lifecycle, Private, Unfinished, conclude};
-use crate::schema::Phase;
+use super::{Change, Identity, Lifecycle, Private, Unfinished, conclude, set};
+use crate::schema::{Effect, Phase};
 use crate::secret::redact;
+use crate::values::diff::differences;
+use crate::values::plan::without_unknowns;
 use crate::{Cause, Client, Context, Id, Object, Progress, Result, Started};
 
 /// How far an update has come, kept where a failing step cannot take it along.
@@ -24,11 +26,15 @@ impl<C: Client> Lifecycle<'_, C> {
         let is_asked_for = std::mem::take(&mut private.is_update_asked_for);
         let Unfinished { operation, earlier, .. } = private.unfinished.take().unwrap_or_default();
         context.learnt().operation = operation;
-        let reached = Mutex::new(Reached { prior: change.prior.clone(), is_creating });
+        let reached = Mutex::new(Reached { prior: self.with_first_values(&change, &private), is_creating });
         let work = context.run(self.catch_up_and_update(client, &context, &change, &reached, &earlier, is_asked_for));
         let id = || change.prior["id"].text().map(Id::new);
         let error = match self.counting_nodes(client, &context, &change.planned.state, id, work).await {
-            Ok(values) => return conclude(&context, self.stored(&context, &values, private), None),
+            Ok(values) => {
+                let wanted = without_unknowns(self.attributes(), &change.prior, &change.planned.state);
+                self.note_applied(client, &mut private, &wanted, &values, &change.config);
+                return conclude(&context, self.stored(&context, &values, private), None);
+            }
             Err(error) => error,
         };
 
@@ -49,6 +55,19 @@ impl<C: Client> Lifecycle<'_, C> {
             _ => "The state keeps the earlier values for whatever did not happen.",
         };
         conclude(&context, self.stored(&context, &values, private), [self.failure(phase, &context, error, exists)])
+    }
+
+    /// The prior state with the values that the plan only stores, so that they are no change to send.
+    fn with_first_values(&self, change: &Applied, private: &Private) -> Value {
+        let (mut prior, planned) = (change.prior.clone(), &change.planned.state);
+        for difference in differences(self.attributes(), &change.prior, planned) {
+            if difference.effect == Effect::Update && self.is_only_stored(&difference, &change.prior, planned, private)
+            {
+                let place = self.settable_part(&difference.name, &change.prior, planned);
+                set(&mut prior, &place, planned.at(&place).clone());
+            }
+        }
+        prior
     }
 
     async fn catch_up_and_update(
@@ -85,11 +104,14 @@ impl<C: Client> Lifecycle<'_, C> {
         let prior = reached().prior.clone();
         let change = Change::new(self.attributes(), &C::DIALECT, &prior, &applied.planned.state, &applied.config);
         if change.reaches_platform() || is_asked_for {
-            let object = Object::new(self.declaration, id.clone(), prior.clone());
+            let object = Object::new(self.declaration, context, id.clone(), prior.clone());
             self.steps.update(client, context, &object, &change).await?;
         }
         let look = || async { self.read_back(client, context, &id, &applied.planned.state).await.map(Progress::Done) };
-        let (values, _) = context.wait(look).await?;
+        let (values, reply) = context.wait(look).await?;
+        if !is_creating {
+            self.warn_of_ailments(context, &reply);
+        }
         self.warn_of_deviations(client, context, &values, &change);
         Ok(values)
     }

@@ -1,9 +1,12 @@
 //! Knowing, after a crash, which objects were being created, and whether state ever heard of them.
 
 mod journal;
+mod removals;
 mod run;
 mod state_file;
 
 pub use journal::{Abandoned, Entry, Journal};
+pub(crate) use removals::Prospect;
+pub use removals::Removals;
 pub use run::{Cli, Run};
 pub use state_file::{StateFile, StateInstance, StateResource};

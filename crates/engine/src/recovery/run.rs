@@ -11,7 +11,7 @@ use flotilla_plugin::Value;
 use serde_json::{Value as Json, json};
 use tokio::sync::OnceCell;
 
-use super::{Journal, StateFile};
+use super::{Journal, Removals, StateFile};
 use crate::{Environment, Error, Id, Result};
 
 /// The settings with which backends say where a state is. Their others can be credentials, which change between runs
@@ -50,6 +50,7 @@ pub struct Run {
     pub local_state: Option<PathBuf>,
     /// Whether this run will refresh all of the state, at a pace that the user has not set.
     pub refreshes_everything: bool,
+    pub removals: Removals,
     cli: Option<Cli>,
     data_directory: PathBuf,
     /// The objects that the CLI has shown to be in state, or that this run has made.
@@ -65,6 +66,7 @@ impl Run {
             journal,
             local_state: None,
             refreshes_everything: false,
+            removals: Removals::Unknown,
             cli,
             data_directory,
             known: Mutex::default(),

@@ -23,6 +23,8 @@ pub struct StateFile {
 
 #[derive(Debug, Deserialize)]
 pub struct StateResource {
+    /// Such as `module.a["b"]`; absent in the root module.
+    module: Option<String>,
     pub mode: String,
     #[serde(rename = "type")]
     pub type_name: String,
@@ -34,6 +36,10 @@ pub struct StateResource {
 
 #[derive(Debug, Deserialize)]
 pub struct StateInstance {
+    /// The key of `count` or `for_each`.
+    index_key: Option<serde_json::Value>,
+    /// Present if a replacement has taken its place.
+    pub deposed: Option<String>,
     /// In place of the resource's, where OpenTofu has a provider with `for_each`.
     provider: Option<String>,
     /// In base64.
@@ -49,6 +55,13 @@ pub struct StateInstance {
 }
 
 impl StateResource {
+    /// As the CLI writes it, such as `module.a.oci_containerengine_cluster.main[0]`.
+    pub fn address_of(&self, instance: &StateInstance) -> String {
+        let module = self.module.as_ref().map(|module| format!("{module}.")).unwrap_or_default();
+        let key = instance.index_key.as_ref().map(|key| format!("[{key}]")).unwrap_or_default();
+        format!("{module}{}.{}{key}", self.type_name, self.name)
+    }
+
     /// The provider instances of its objects, such as `provider["registry.opentofu.org/oracle/oci"].alias`.
     pub fn providers(&self) -> impl Iterator<Item = &str> {
         self.provider.iter().chain(self.instances.iter().flat_map(|instance| &instance.provider)).map(String::as_str)

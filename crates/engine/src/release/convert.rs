@@ -124,7 +124,7 @@ fn widen(gaps: &[Gap], object: &mut Value, role: Role) {
         match gap {
             // State has the default, so that no plan tries to set it.
             Gap::Hidden(own) if role == Role::State => {
-                members.insert(own.name.to_owned(), or_nothing(own.default.clone(), own));
+                members.insert(own.name.to_owned(), or_nothing(own.planned_default().clone(), own));
             }
             Gap::Hidden(own) => {
                 members.insert(own.name.to_owned(), own.nothing());
@@ -146,7 +146,7 @@ fn widen(gaps: &[Gap], object: &mut Value, role: Role) {
                 }
                 // Flotilla's default was left out of state, since the release has none.
                 if role == Role::State && value.is_null() && has_no_value_when_omitted(shown) {
-                    *value = own.default.clone();
+                    *value = own.planned_default().clone();
                 }
                 *value = or_nothing(as_shape(std::mem::take(value), &own.shape), own);
             }
@@ -160,8 +160,11 @@ fn fill_defaults(gaps: &[Gap], config: &mut Value, prior: &Value) {
         let Gap::Unlike { own, shown, inner, .. } = gap else { continue };
         let Some(value) = config.at_mut(shown.name) else { continue };
         let held = &prior[shown.name];
-        if value.is_null() && shown.default != own.default && (prior.is_null() || *held == shown.default) {
-            *value = shown.default.clone();
+        if value.is_null()
+            && shown.planned_default() != own.planned_default()
+            && (prior.is_null() || held == shown.planned_default())
+        {
+            *value = shown.planned_default().clone();
         }
         for (position, object) in objects_mut(value).iter_mut().enumerate() {
             fill_defaults(inner, object, shown.objects(held).get(position).unwrap_or(&Value::Null));
@@ -190,7 +193,7 @@ fn narrow(gaps: &[Gap], object: &mut Value, held: &Value, answer: Answer<'_>) {
                 }
                 // The release would otherwise set its default, which may take a replacement.
                 if value.is_null() && !is_named && matches!(answer, Answer::Refresh) && is_default_safe(own, shown) {
-                    *value = shown.default.clone();
+                    *value = shown.planned_default().clone();
                 }
                 narrow_each(inner, shown, value, held, answer);
                 *value = or_nothing(as_shape(std::mem::take(value), &shown.shape), shown);
@@ -213,7 +216,7 @@ fn value_when_missing(shown: &Attribute) -> Value {
     if shown.is_computed() && shown.shape.is_collection() {
         return shown.shape.zero();
     }
-    or_nothing(shown.default.clone(), shown)
+    or_nothing(shown.planned_default().clone(), shown)
 }
 
 /// Objects correspond by position. If their number has changed, nothing is carried along or left unset.
@@ -235,12 +238,12 @@ fn narrow_each(gaps: &[Gap], shown: &Attribute, value: &mut Value, held: &Value,
 
 /// Whether storing the release's default in place of null says nothing that the platform could contradict.
 fn is_default_safe(own: &Attribute, shown: &Attribute) -> bool {
-    !own.is_read_back() || is_unset(own, &shown.default)
+    !own.is_read_back() || is_unset(own, shown.planned_default())
 }
 
 /// Whether the release plans any value of this argument away, unless the configuration gives it.
 fn has_no_value_when_omitted(shown: &Attribute) -> bool {
-    shown.mode == Mode::Optional && shown.default.is_null()
+    shown.mode == Mode::Optional && shown.planned_default().is_null()
 }
 
 /// Whether `value` comes from Flotilla or the platform, in place of one that the configuration omits.
@@ -252,7 +255,7 @@ fn is_filled_in(
     answer: Answer<'_>,
     is_named: bool,
 ) -> bool {
-    let is_default = !own.default.is_null() && *value == own.default;
+    let is_default = !own.planned_default().is_null() && value == own.planned_default();
     let was_blank = is_blank(shown, held);
     match answer {
         Answer::Whole => false,

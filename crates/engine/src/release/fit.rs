@@ -5,7 +5,7 @@ use std::fmt;
 use flotilla_plugin::forward::VendorType;
 use flotilla_plugin::{Type, Value};
 
-use crate::schema::{Attribute, Mode, Shape, object_type, value_type, vendor_attributes};
+use crate::schema::{Attribute, Mode, Omitted, Shape, object_type, value_type, vendor_attributes};
 
 /// What a configuration and its state do with the attributes of one type, each given by its dotted path.
 pub trait Usage {
@@ -131,7 +131,9 @@ impl Comparison<'_> {
     }
 
     fn carried(&self, removed: Option<&Attribute>, theirs: &mut Attribute, path: String) -> Result<Gap, Misfit> {
-        theirs.default.forget_unknowns();
+        if theirs.planned_default().is_unknown() {
+            theirs.omitted = Omitted::Zero;
+        }
         if self.usage.needs_vendors(&path, theirs, removed.is_some()) {
             return Err(Misfit::Lacks(path));
         }
@@ -166,8 +168,8 @@ impl Comparison<'_> {
             theirs.mode = ours.mode;
         }
         // What the release would not say is taken to be as in Flotilla.
-        if theirs.default.is_unknown() {
-            theirs.default = ours.default.clone();
+        if theirs.planned_default().is_unknown() {
+            theirs.omitted = Omitted::as_planned(ours.planned_default());
             if theirs.is_block && ours.is_computed() {
                 theirs.mode = Mode::OptionalComputed;
             }
@@ -187,7 +189,7 @@ impl Comparison<'_> {
 
 /// Whether state would hold different things for an argument that the configuration omits.
 fn differ_when_omitted(ours: &Attribute, theirs: &Attribute) -> bool {
-    theirs.mode == Mode::Optional && (ours.is_computed() || ours.default != theirs.default)
+    theirs.mode == Mode::Optional && (ours.is_computed() || ours.planned_default() != theirs.planned_default())
 }
 
 fn is_convertible(ours: &Attribute, theirs: &Shape) -> bool {

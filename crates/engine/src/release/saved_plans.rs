@@ -92,8 +92,8 @@ pub(super) fn plan_as_own(own: &[Attribute], planned: &mut Value, config: &Value
         let config = &config[member.name];
         if is_empty_collection(member, config) && (value.is_null() || value.is_unknown()) {
             *value = config.clone();
-        } else if value.is_unknown() && !member.default.is_null() {
-            *value = member.default.clone();
+        } else if value.is_unknown() && !member.planned_default().is_null() {
+            *value = member.planned_default().clone();
         } else if value.is_unknown() && !member.is_computed() {
             *value = member.nothing();
         } else if let Some(inner) = member.shape.members() {

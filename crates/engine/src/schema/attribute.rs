@@ -3,7 +3,7 @@
 use flotilla_plugin::Value;
 use serde_json::Value as Json;
 
-use super::{Check, Shape};
+use super::{Absent, Check, Omitted, Shape};
 use crate::Blocks;
 
 /// What changing an argument does to an existing object.
@@ -62,28 +62,25 @@ pub struct Attribute {
     pub(crate) is_nested: bool,
     pub deprecation: Option<&'static str>,
     pub removal: Option<&'static str>,
-    pub default: Value,
+    pub omitted: Omitted,
+    pub(crate) absent: Option<Absent>,
+    pub(crate) blank: Option<Value>,
     pub variables: Vec<String>,
     pub(crate) is_kept_in_sandbox: bool,
     pub(crate) checks: Vec<Check>,
     pub conflicts: &'static [&'static str],
-    pub(crate) unset_means: Option<Value>,
-    pub(crate) unset_marker: Option<Value>,
-    pub(crate) filled_in: Option<Value>,
     pub(crate) drops_empty_items: bool,
     pub(crate) equivalence: Option<fn(&Value, &Value) -> bool>,
     pub(crate) is_unordered: bool,
     pub(crate) moot_when: Option<fn(&Value) -> bool>,
     pub follows: Follows,
+    pub(crate) ends_as: Option<Value>,
+    pub moves_by_itself: Option<fn(&Value) -> bool>,
     pub shown_by: Option<&'static str>,
-    pub(crate) omission_hint: Option<&'static str>,
     pub(crate) is_cleared_by_empty_block: bool,
     pub(crate) sent: Route,
     pub(crate) read: Route,
     pub(crate) parent_path: Option<&'static str>,
-    pub(crate) is_kept_when_absent: bool,
-    pub(crate) is_unread_while_unset: bool,
-    pub(crate) is_never_cleared: bool,
     pub(crate) blocks: Option<Blocks>,
     pub(crate) encoder: Option<fn(&Value) -> Json>,
     pub(crate) decoder: Option<fn(&Json) -> Option<Json>>,
@@ -142,28 +139,25 @@ impl Attribute {
             is_nested: false,
             deprecation: None,
             removal: None,
-            default: Value::Null,
+            omitted: Omitted::Zero,
+            absent: None,
+            blank: None,
             variables: Vec::new(),
             is_kept_in_sandbox: false,
             checks: Vec::new(),
             conflicts: &[],
-            unset_means: None,
-            unset_marker: None,
-            filled_in: None,
             drops_empty_items: false,
             equivalence: None,
             is_unordered: false,
             moot_when: None,
             follows: &[],
+            ends_as: None,
+            moves_by_itself: None,
             shown_by: None,
-            omission_hint: None,
             is_cleared_by_empty_block: false,
             sent: route,
             read: route,
             parent_path: None,
-            is_kept_when_absent: false,
-            is_unread_while_unset: false,
-            is_never_cleared: false,
             blocks: None,
             encoder: None,
             decoder: None,
@@ -185,9 +179,10 @@ impl Attribute {
 
 /// The schema.
 impl Attribute {
-    /// When omitted, the platform chooses the value. Removing it from a configuration plans nothing.
+    /// When omitted, the platform chooses the value, and state has it.
     pub fn computed(self) -> Self {
-        Self { mode: Mode::OptionalComputed, ..self }
+        let omitted = if self.omitted == Omitted::Zero { Omitted::Kept } else { self.omitted };
+        Self { mode: Mode::OptionalComputed, omitted, ..self }
     }
 
     /// For a block, at least one must be given.
@@ -241,7 +236,8 @@ impl Attribute {
         if let Some(members) = self.shape.members_mut() {
             *members = members.drain(..).map(Self::into_result).collect();
         }
-        Self { mode: Mode::Computed, effect: None, is_block: false, default: Value::Null, ..self }
+        let omitted = if self.declared_default().is_some() { Omitted::Zero } else { self.omitted };
+        Self { mode: Mode::Computed, effect: None, is_block: false, omitted, ..self }
     }
 
     /// For a provider argument: the environment variables that stand in for it, in order.
@@ -270,30 +266,6 @@ impl Attribute {
 
 /// Planning.
 impl Attribute {
-    /// Planned, stored and sent when the argument is omitted.
-    pub fn default(self, default: impl Into<Value>) -> Self {
-        Self { default: default.into(), ..self }
-    }
-
-    /// The value that holds when none is given, so that it and null are the same. Without this, that value is `0` or
-    /// `false`, as in the vendors' state. With [`Value::Null`], no value is the same as null.
-    pub fn unset_means(self, meaning: impl Into<Value>) -> Self {
-        Self { unset_means: Some(meaning.into()), ..self }
-    }
-
-    /// A value such as -1 that state holds in place of null, and that is never sent. Zero is then a value.
-    pub fn unset_marker(self, marker: impl Into<Value>) -> Self {
-        let marker = marker.into();
-        let unset_means = self.unset_means.clone().or(Some(Value::Null));
-        Self { unset_marker: Some(marker.clone()), default: marker, unset_means, ..self }
-    }
-
-    /// A default that the platform may report for an omitted argument, which is then no drift. Unlike with
-    /// [`Attribute::unset_means`], writing this value is a change and is sent, since it may override an inherited one.
-    pub fn filled_in(self, default: impl Into<Value>) -> Self {
-        Self { filled_in: Some(default.into()), unset_means: Some(Value::Null), ..self }
-    }
-
     /// A list or set in which `""` counts for as little as null: it is neither compared nor sent.
     pub fn dropping_empty_items(self) -> Self {
         Self { drops_empty_items: true, ..self }
@@ -323,15 +295,20 @@ impl Attribute {
         Self { follows, ..self }
     }
 
+    /// An update that succeeds leaves the result at this value, so it stays known while it has that already.
+    pub fn ends_as(self, value: impl Into<Value>) -> Self {
+        Self { ends_as: Some(value.into()), ..self }
+    }
+
+    /// While the test holds for the enclosing object, the platform or an autoscaler changes the argument.
+    pub fn moves_by_itself(self, test: fn(&Value) -> bool) -> Self {
+        Self { moves_by_itself: Some(test), ..self }
+    }
+
     /// For a result that only Flotilla has, and that a plan clears in order to cause an update. Where it is hidden from
     /// the CLI, the private bytes keep it, and the argument at this dotted path is planned as unknown in its place.
     pub fn shown_by(self, path: &'static str) -> Self {
         Self { shown_by: Some(path), ..self }
-    }
-
-    /// For a computed argument that only users set: omitting it keeps the value, so the plan says how to clear it.
-    pub fn warn_when_omitted(self, how_to_clear: &'static str) -> Self {
-        Self { omission_hint: Some(how_to_clear), ..self }
     }
 
     /// For a computed block, which omitting cannot remove: one block with nothing in it means no blocks.
@@ -373,23 +350,6 @@ impl Attribute {
     /// Neither in bodies nor in replies.
     pub fn local(self) -> Self {
         self.not_in_body().never_read()
-    }
-
-    /// A reply that lacks it says nothing about it.
-    pub fn kept_when_absent(self) -> Self {
-        Self { is_kept_when_absent: true, ..self }
-    }
-
-    /// For an argument that the platform may fill in although the vendor's schema does not make it computed. While
-    /// state has no value, only an import takes the platform's, so no plan removes it. Not for repeated blocks' members.
-    pub fn unread_while_unset(self) -> Self {
-        Self { is_unread_while_unset: true, ..self }
-    }
-
-    /// Like [`Attribute::unread_while_unset`], where the platform always has a value. Removing it from a configuration
-    /// sends nothing, and the plan says so.
-    pub fn never_cleared(self) -> Self {
-        Self { is_never_cleared: true, ..self.unread_while_unset() }
     }
 
     /// How an update sends this single block, where that differs from the platform's habit.

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use flotilla_plugin::{Severity, Value};
 use regex::Regex;
 
-/// A rule for a known value, applied to each item of a collection. It never sees null, `""` or an unset marker.
+/// A rule for a known value, applied to each item of a collection. It never sees null, `""` or the attribute's blank.
 #[derive(Clone)]
 pub struct Check {
     /// Completes "… must", such as "be at least 1". It never quotes the value, which may be secret.

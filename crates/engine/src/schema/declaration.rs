@@ -24,6 +24,8 @@ pub struct Declaration {
     /// The form of the import id, or `None` if the type cannot be imported.
     pub import_id: Option<&'static str>,
     pub names: Names,
+    /// The way forward when a unique name is taken, other than an import.
+    pub(crate) when_taken: &'static str,
     /// The argument that holds the name which messages show.
     label: &'static str,
     pub(crate) has_create_token: bool,
@@ -87,6 +89,7 @@ impl Declaration {
             deprecation: None,
             import_id: Some("<id>"),
             names: Names::Repeatable,
+            when_taken: "Choose another name.",
             label: "name",
             has_create_token: false,
             name_scope: None,
@@ -140,6 +143,11 @@ impl Declaration {
 
     pub fn names(self, names: Names) -> Self {
         Self { names, ..self }
+    }
+
+    /// For a type whose name is not the user's to choose: what to do if it is taken.
+    pub fn when_taken(self, when_taken: &'static str) -> Self {
+        Self { when_taken, ..self }
     }
 
     /// Objects are namesakes only if they also agree in this argument, so the others can be created side by side.

@@ -2,11 +2,11 @@
 
 use flotilla_plugin::{AttributeSchema, BlockSchema, NestedSchema, Nesting, Type, Value};
 
-use super::{Attribute, Mode, Shape, computed, list, map, set};
+use super::{Attribute, Mode, Omitted, Shape, computed, list, map, set};
 
 /// The members of a block. `plans` are the vendor's for a blank one, the first of them without inner blocks; they give
 /// the defaults, and show which inner blocks are computed. Where there is no plan to tell, the member's
-/// `default` is unknown.
+/// default is unknown.
 pub(crate) fn vendor_attributes(block: &BlockSchema, plans: &[&Value]) -> Vec<Attribute> {
     let blank = plans.first().copied().filter(|blank| !blank.is_null()).unwrap_or(&Value::Unknown);
     let attributes = block.attributes.iter().map(|schema| attribute(schema, &blank[schema.name]));
@@ -31,7 +31,7 @@ fn attribute(schema: &AttributeSchema, planned: &Value) -> Attribute {
         is_nested: schema.nested.is_some(),
         is_sensitive: schema.sensitive,
         deprecation: schema.deprecated.then_some(""),
-        default: if has_default { planned.clone() } else { Value::Null },
+        omitted: Omitted::as_planned(if has_default { planned } else { &Value::Null }),
         ..Attribute::new(schema.name, shape, mode, None, schema.description)
     }
 }
@@ -44,7 +44,7 @@ fn nested_block(schema: &NestedSchema, plans: &[&Value]) -> Attribute {
     let mode = if is_computed { Mode::OptionalComputed } else { Mode::Optional };
     Attribute {
         is_block: true,
-        default: if blank.is_some() { Value::Null } else { Value::Unknown },
+        omitted: if blank.is_some() { Omitted::Zero } else { Omitted::Default(Value::Unknown) },
         min_items: schema.min_items,
         max_items: schema.max_items,
         deprecation: schema.block.deprecated.then_some(""),

@@ -18,6 +18,7 @@ mod declaration;
 mod export;
 mod import;
 mod shape;
+mod unset;
 
 pub use attribute::{ANY_UPDATE, Attribute, Effect, Mode, block, computed, optional, required, setting};
 pub(crate) use attribute::{Route, find};
@@ -27,6 +28,7 @@ pub use declaration::{Declaration, Names};
 pub(crate) use export::{block_schema, object_type, value_type};
 pub(crate) use import::vendor_attributes;
 pub use shape::{Shape, list, map, objects, set};
+pub use unset::{Absent, Omitted};
 
 pub use self::Effect::{Ignored, Refuse, Replace, ReplaceOnceSet, StateOnly, Update};
 pub use self::Shape::{Bool, Integer, Number, Text};

@@ -2,7 +2,7 @@
 
 use flotilla_plugin::Value;
 
-use crate::schema::{Attribute, Shape};
+use crate::schema::{Attribute, Omitted, Shape};
 
 /// How an unknown compares with anything.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,17 +23,29 @@ pub fn is_unset(attribute: &Attribute, value: &Value) -> bool {
         Value::String(text) if text.is_empty() => true,
         Value::List(_) if present_items(attribute, value).is_empty() => true,
         Value::Map(entries) if entries.values().all(Value::is_null) => true,
-        _ if attribute.unset_marker.as_ref() == Some(value) => true,
-        _ => match &attribute.unset_means {
-            Some(meaning) => !meaning.is_null() && same_values(attribute, value, meaning, Unknowns::Differ),
-            None => *value == attribute.shape.zero(),
+        _ if attribute.blank.as_ref() == Some(value) || is_equivalent_to_null(attribute, value) => true,
+        _ => match &attribute.omitted {
+            Omitted::Zero | Omitted::Unmanaged | Omitted::Kept => *value == attribute.shape.zero(),
+            Omitted::Default(default) => value == default && *value == attribute.shape.zero(),
+            Omitted::Means(meaning) => same_values(attribute, value, meaning, Unknowns::Differ),
+            Omitted::Nothing | Omitted::Inherits(_) => false,
         },
     }
 }
 
-/// Whether `held` is only the default that the platform fills in where `asked` asks for nothing.
-pub fn is_filled_in(attribute: &Attribute, held: &Value, asked: &Value) -> bool {
-    attribute.filled_in.as_ref() == Some(held) && is_unset(attribute, asked)
+fn is_equivalent_to_null(attribute: &Attribute, value: &Value) -> bool {
+    !attribute.shape.is_collection() && attribute.equivalence.is_some_and(|equivalent| equivalent(value, &Value::Null))
+}
+
+/// Whether `held` is only the value that the platform falls back on where `asked` asks for nothing.
+pub fn is_inherited(attribute: &Attribute, held: &Value, asked: &Value) -> bool {
+    matches!(&attribute.omitted, Omitted::Inherits(inherited) if inherited == held) && is_unset(attribute, asked)
+}
+
+/// Whether this is the default that Flotilla sends, and the object that would hold it is yet to come. Only an object
+/// that exists can be said to have a default already.
+pub fn brings_default(member: &Attribute, old_object: &Value, new_value: &Value) -> bool {
+    old_object.is_null() && member.declared_default().is_some() && !is_unset(member, new_value)
 }
 
 pub fn same(attribute: &Attribute, a: &Value, b: &Value, unknowns: Unknowns) -> bool {
@@ -42,11 +54,19 @@ pub fn same(attribute: &Attribute, a: &Value, b: &Value, unknowns: Unknowns) -> 
     }
     if let Some(members) = attribute.shape.members().filter(|_| attribute.holds_one_object()) {
         let [a, b] = [a, b].map(|value| attribute.objects(value).first().unwrap_or(&Value::Null));
-        return same_objects(members, a, b, unknowns);
+        // Without the block the platform chooses, and its choice need not be Flotilla's default.
+        let is_platforms_choice =
+            attribute.is_left_to_platform() && members.iter().any(|member| brings_default(member, a, &b[member.name]));
+        return !is_platforms_choice && same_objects(members, a, b, unknowns);
     }
+    let is_default = |value: &Value| {
+        attribute.declared_default().is_some_and(|default| same_values(attribute, value, default, unknowns))
+    };
     match (is_unset(attribute, a), is_unset(attribute, b)) {
         (false, false) => same_values(attribute, a, b, unknowns),
-        (a_is_unset, b_is_unset) => a_is_unset == b_is_unset,
+        (true, true) => true,
+        (true, false) => is_default(b),
+        (false, true) => is_default(a),
     }
 }
 

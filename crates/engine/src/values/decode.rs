@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 
 use super::try_object_of;
 use super::wire::Dialect;
-use crate::schema::{Attribute, Shape};
+use crate::schema::{Absent, Attribute, Mode, Shape};
 
 /// A value that cannot be read as its attribute's shape.
 #[derive(Debug, PartialEq)]
@@ -25,50 +25,55 @@ impl Mismatch {
     }
 }
 
-/// Reads a reply. What the platform does not tell is unknown in the result.
+/// Reads a reply. What the platform does not tell is unknown in the result, and what it has cleared is null.
 pub fn decode(members: &[Attribute], reply: &Json, dialect: &Dialect) -> Result<Value, Mismatch> {
-    decode_object(members, reply, dialect, false)
+    Reader { dialect, absent: dialect.absent, is_complete: true }.object(members, reply)
 }
 
-fn decode_object(members: &[Attribute], reply: &Json, dialect: &Dialect, is_nested: bool) -> Result<Value, Mismatch> {
-    if !reply.is_object() {
-        return Err(Mismatch::new(&Shape::Object(Vec::new())));
-    }
-    try_object_of(members, |member| {
-        let Some(path) = dialect.path(member, member.read) else { return Ok(Value::Unknown) };
-        decode_member(member, reply, &path, dialect, is_nested).map_err(|mismatch| mismatch.within(&path))
-    })
+#[derive(Clone, Copy)]
+struct Reader<'a> {
+    dialect: &'a Dialect,
+    /// What absence means for a member that does not say.
+    absent: Absent,
+    /// Each enclosing object is there, with its required members.
+    is_complete: bool,
 }
 
-fn decode_member(
-    attribute: &Attribute,
-    reply: &Json,
-    path: &str,
-    dialect: &Dialect,
-    is_nested: bool,
-) -> Result<Value, Mismatch> {
-    let found = path.split('.').filter(|key| !key.is_empty()).fold(reply, |json, key| &json[key]);
-    let rewritten = match attribute.decoder.filter(|_| !found.is_null()) {
-        Some(decoder) => Some(decoder(found).ok_or_else(|| Mismatch::new(&attribute.shape))?),
-        None => None,
-    };
-    match rewritten.as_ref().unwrap_or(found) {
-        Json::Null => Ok(absent(attribute, is_nested)),
-        json => convert(&attribute.shape, json, &|members, json| decode_object(members, json, dialect, true)),
+impl Reader<'_> {
+    fn object(mut self, members: &[Attribute], reply: &Json) -> Result<Value, Mismatch> {
+        if !reply.is_object() {
+            return Err(Mismatch::new(&Shape::Object(Vec::new())));
+        }
+        let is_always_told =
+            |member: &&Attribute| member.mode == Mode::Required && member.absent != Some(Absent::Untold);
+        for member in members.iter().filter(is_always_told) {
+            if let Some(path) = self.dialect.path(member, member.read) {
+                self.is_complete &= !field(reply, &path).is_null();
+            }
+        }
+        try_object_of(members, |member| {
+            let Some(path) = self.dialect.path(member, member.read) else { return Ok(Value::Unknown) };
+            let has_parent = path.rsplit_once('.').is_none_or(|(parent, _)| !field(reply, parent).is_null());
+            let reader = Self { is_complete: self.is_complete && has_parent, ..self };
+            reader.member(member, field(reply, &path)).map_err(|mismatch| mismatch.within(&path))
+        })
+    }
+
+    fn member(mut self, attribute: &Attribute, found: &Json) -> Result<Value, Mismatch> {
+        self.absent = attribute.absent.unwrap_or(self.absent);
+        let rewritten = match attribute.decoder {
+            Some(decoder) if !found.is_null() => Some(decoder(found).ok_or_else(|| Mismatch::new(&attribute.shape))?),
+            _ => None,
+        };
+        let json = rewritten.as_ref().unwrap_or(found);
+        let value = convert(&attribute.shape, json, &|members, json| self.object(members, json))?;
+        let is_cleared = self.absent == Absent::Cleared && self.is_complete && !attribute.is_fixed();
+        Ok(if value.is_null() && !is_cleared { Value::Unknown } else { value })
     }
 }
 
-/// What the vendors' providers store for a value that a reply lacks.
-fn absent(attribute: &Attribute, is_nested: bool) -> Value {
-    if attribute.is_kept_when_absent {
-        Value::Unknown
-    } else if let Some(marker) = &attribute.unset_marker {
-        marker.clone()
-    } else if attribute.shape.is_collection() || is_nested && attribute.unset_means.is_none() {
-        attribute.shape.zero()
-    } else {
-        Value::Null
-    }
+fn field<'a>(reply: &'a Json, path: &str) -> &'a Json {
+    path.split('.').filter(|key| !key.is_empty()).fold(reply, |json, key| &json[key])
 }
 
 /// Reads one object of a shape, given its members.

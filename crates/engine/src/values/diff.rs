@@ -2,8 +2,8 @@
 
 use flotilla_plugin::{Path, Step, Value};
 
-use super::compare::{Unknowns, is_unset, partners, same, same_objects};
-use crate::schema::{Attribute, Effect, Shape};
+use super::compare::{Unknowns, brings_default, is_unset, partners, same, same_objects};
+use crate::schema::{Attribute, Effect, Mode, Shape};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Difference {
@@ -15,15 +15,15 @@ pub struct Difference {
     pub effect: Effect,
     /// The new value is not known yet, so it may turn out to be no difference.
     pub is_uncertain: bool,
-    /// State has no value only because the platform never reports one.
-    pub fills_blind_spot: bool,
+    /// State may have no value only because the platform has never reported one.
+    pub is_first_value: bool,
 }
 
 impl Difference {
     /// Stands for work that no argument shows, so that whatever follows every update is planned as unknown.
     pub fn unnamed_update() -> Self {
         let (name, path) = Default::default();
-        Self { name, path, effect: Effect::Update, is_uncertain: false, fills_blind_spot: false }
+        Self { name, path, effect: Effect::Update, is_uncertain: false, is_first_value: false }
     }
 
     pub fn is_within(&self, path: &str) -> bool {
@@ -61,9 +61,9 @@ impl Place {
 
     fn compare_objects(&self, members: &[Attribute], prior: &Value, wanted: &Value, found: &mut Vec<Difference>) {
         for member in members.iter().filter(|member| member.is_argument() && !member.is_moot(wanted)) {
-            let (prior, wanted) = (&prior[member.name], &wanted[member.name]);
-            if !same(member, prior, wanted, Unknowns::Differ) {
-                self.member(member).compare(member, prior, wanted, found);
+            let (old, new) = (&prior[member.name], &wanted[member.name]);
+            if !same(member, old, new, Unknowns::Differ) || brings_default(member, prior, new) {
+                self.member(member).compare(member, old, new, found);
             }
         }
     }
@@ -86,9 +86,11 @@ impl Place {
                 Effect::Update
             }
         };
-        let fills_blind_spot = !self.is_read && prior.is_null();
+        // An object cannot lack what it requires, so the replies have left that out.
+        let is_unreported = !self.is_read || attribute.mode == Mode::Required && self.name == attribute.name;
+        let is_first_value = is_unreported && prior.is_null();
         let is_uncertain = !wanted.is_wholly_known();
-        found.push(Difference { name: self.name, path: self.path, effect, is_uncertain, fills_blind_spot });
+        found.push(Difference { name: self.name, path: self.path, effect, is_uncertain, is_first_value });
     }
 
     fn compare_blocks(&self, block: &Attribute, prior: &Value, wanted: &Value, found: &mut Vec<Difference>) {

@@ -3,8 +3,10 @@
 pub mod compare;
 pub mod decode;
 pub mod diff;
+pub mod drift;
 pub mod plan;
 pub mod reconcile;
+pub mod removal;
 #[cfg(test)]
 mod tests;
 pub mod upgrade;
@@ -13,7 +15,7 @@ pub mod wire;
 
 use flotilla_plugin::Value;
 
-use crate::schema::{Attribute, Shape};
+use crate::schema::{Attribute, Omitted, Shape};
 
 /// Builds an object with a value for each member.
 fn object_of(members: &[Attribute], mut value_of: impl FnMut(&Attribute) -> Value) -> Value {
@@ -45,7 +47,7 @@ impl Attribute {
         }
     }
 
-    fn holds_one_object(&self) -> bool {
+    pub(crate) fn holds_one_object(&self) -> bool {
         self.is_single || matches!(self.shape, Shape::Object(_))
     }
 
@@ -60,7 +62,7 @@ impl Attribute {
 
     /// Whether wanting this value leaves the platform with the one that it has.
     pub(crate) fn is_left_alone(&self, wanted: &Value) -> bool {
-        self.is_never_cleared && compare::is_unset(self, wanted)
+        self.omitted == Omitted::Kept && !self.is_computed() && compare::is_unset(self, wanted)
     }
 
     pub(crate) fn is_moot(&self, enclosing: &Value) -> bool {

@@ -2,7 +2,7 @@
 
 use flotilla_plugin::Value;
 
-use super::compare::{Unknowns, is_filled_in, is_unset, partners, same, same_objects};
+use super::compare::{Unknowns, is_inherited, partners, same, same_objects};
 use super::diff::Difference;
 use super::object_of;
 use crate::schema::{ANY_UPDATE, Attribute, Effect, Mode, Shape};
@@ -38,9 +38,9 @@ impl Planner<'_> {
 
     fn member(self, attribute: &Attribute, prior: &Value, config: &Value, is_new: bool) -> Value {
         let is_omitted = is_omitted(attribute, config);
-        if is_omitted && attribute.is_computed() && attribute.default.is_null() {
+        if is_omitted && attribute.is_left_to_platform() {
             return match self.foreseen {
-                Some(changes) if is_new || is_affected(attribute, changes) => Value::Unknown,
+                Some(changes) if is_new || is_affected(attribute, prior, changes) => Value::Unknown,
                 None if is_new => attribute.nothing(),
                 _ => self.kept(attribute, prior),
             };
@@ -49,10 +49,11 @@ impl Planner<'_> {
         if is_omitted && !is_new && prior.is_null() && !attribute.is_read_back() && !attribute.is_block {
             return Value::Null;
         }
-        if !self.is_own && is_filled_in(attribute, prior, config) {
+        if !self.is_own && is_inherited(attribute, prior, config) {
             return prior.clone();
         }
-        let config = if config.is_null() { &attribute.default } else { config };
+        let is_empty_default = is_omitted && attribute.declared_default().is_some();
+        let config = if config.is_null() || is_empty_default { attribute.planned_default() } else { config };
         let wanted = match (&attribute.shape, attribute.shape.members()) {
             _ if config.is_null() || config.is_unknown() => config.clone(),
             (_, Some(members)) => self.objects(attribute, members, prior, config),
@@ -70,7 +71,8 @@ impl Planner<'_> {
         };
         let keep = |object: &Value| {
             object_of(members, |member| {
-                if is_affected(member, changes) { Value::Unknown } else { self.kept(member, &object[member.name]) }
+                let held = &object[member.name];
+                if is_affected(member, held, changes) { Value::Unknown } else { self.kept(member, held) }
             })
         };
         attribute.value_of(attribute.objects(prior).iter().map(keep).collect())
@@ -109,19 +111,28 @@ impl Planner<'_> {
     }
 }
 
-/// The vendors' providers read `""` for a computed argument as "leave it to the platform".
+/// The vendors' providers read `""` for a computed argument as "leave it to the platform". For an argument with a
+/// default, it is the default.
 pub fn is_omitted(attribute: &Attribute, config: &Value) -> bool {
     match config {
         Value::Null => true,
         Value::List(blocks) => attribute.is_block && blocks.is_empty(),
-        Value::String(text) => attribute.mode == Mode::OptionalComputed && text.is_empty(),
+        Value::String(text) if text.is_empty() => {
+            attribute.mode == Mode::OptionalComputed || attribute.declared_default().is_some()
+        }
         _ => false,
     }
 }
 
-fn is_affected(attribute: &Attribute, changes: &[Difference]) -> bool {
-    let mut updates = changes.iter().filter(|change| change.effect == Effect::Update);
-    updates.any(|update| attribute.follows == ANY_UPDATE || attribute.follows.iter().any(|path| update.is_within(path)))
+fn is_affected(attribute: &Attribute, held: &Value, changes: &[Difference]) -> bool {
+    let is_there_already = attribute.ends_as.as_ref().is_some_and(|end| same(attribute, held, end, Unknowns::Differ));
+    let affects = |update: &Difference| {
+        let is_followed =
+            attribute.follows == ANY_UPDATE || attribute.follows.iter().any(|path| update.is_within(path));
+        // Work that no argument shows needs an unknown, or the CLI would not apply it.
+        is_followed && (!is_there_already || update.name.is_empty())
+    };
+    changes.iter().filter(|change| change.effect == Effect::Update).any(affects)
 }
 
 /// The planned values with each unknown, which only the platform can fill, as it was before.
@@ -144,28 +155,4 @@ pub fn without_unknowns(members: &[Attribute], prior: &Value, planned: &Value) -
             _ => prior.clone(),
         }
     })
-}
-
-/// The arguments that keep a value although the configuration omits them, each with its advice for clearing it.
-pub fn lingering(members: &[Attribute], planned: &Value, config: &Value) -> Vec<(&'static str, &'static str)> {
-    let mut found = Vec::new();
-    for member in members {
-        let (planned, config) = (&planned[member.name], &config[member.name]);
-        if let Some(hint) = member.omission_hint {
-            if is_omitted(member, config) && !planned.is_unknown() && !is_unset(member, planned) {
-                found.push((member.name, hint));
-            }
-        } else if let Some(inner) = member.shape.members().filter(|_| member.is_argument()) {
-            let (planned, config) = (member.objects(planned), member.objects(config));
-            let describes = |planned: &Value, config: &Value| {
-                member.holds_one_object()
-                    || same_objects(inner, planned, &Planner::PLAIN.object(inner, planned, config), Unknowns::Match)
-            };
-            for (planned, partner) in planned.iter().zip(partners(member, planned, config, describes)) {
-                found.extend(lingering(inner, planned, partner.map_or(&Value::Null, |at| &config[at])));
-            }
-        }
-    }
-    found.dedup();
-    found
 }

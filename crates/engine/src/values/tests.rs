@@ -18,8 +18,8 @@ use crate::schema::*;
 use crate::{Blocks, Change, Cleared, Dialect, lower_camel_case};
 
 const DIALECTS: [Dialect; 2] = [
-    Dialect { name: lower_camel_case, blocks: Blocks::Whole, cleared: Cleared::Empty },
-    Dialect { name: lower_camel_case, blocks: Blocks::ChangedMembers, cleared: Cleared::Null },
+    Dialect { name: lower_camel_case, blocks: Blocks::Whole, cleared: Cleared::Empty, absent: Absent::Untold },
+    Dialect { name: lower_camel_case, blocks: Blocks::ChangedMembers, cleared: Cleared::Null, absent: Absent::Cleared },
 ];
 
 fn attributes() -> Vec<Attribute> {

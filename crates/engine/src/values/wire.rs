@@ -7,7 +7,7 @@ use heck::ToLowerCamelCase;
 use serde_json::{Map, Value as Json};
 
 use super::compare::{Unknowns, is_unset, present_entries, present_items, same};
-use crate::schema::{Attribute, Effect, Route, Shape};
+use crate::schema::{Absent, Attribute, Effect, Omitted, Route, Shape};
 
 /// A platform's habits on the wire.
 #[derive(Clone, Copy)]
@@ -16,6 +16,8 @@ pub struct Dialect {
     pub name: fn(&str) -> String,
     pub blocks: Blocks,
     pub cleared: Cleared,
+    /// For an attribute that does not say. Only a platform that leaves out whatever is not set has `Cleared` here.
+    pub absent: Absent,
 }
 
 /// How an update sends a single block in which something changed.
@@ -91,6 +93,15 @@ impl Dialect {
                     }
                     Some(patch).filter(|patch| *patch != Json::Object(Map::new()))
                 }
+                (Some(inner), [old], [new]) if member.holds_one_object() && member.encoder.is_none() => {
+                    // Left out of the block, a computed member would be the platform's to choose, and not cleared.
+                    let emptied: Vec<_> =
+                        inner.iter().filter(|inner| inner.is_computed() && is_unset(inner, &new[inner.name])).collect();
+                    let sources = inside(member, sources);
+                    let mut whole = self.patch(emptied, old, new, &sources);
+                    merge(&mut whole, self.whole(inner, new, &sources));
+                    Some(whole)
+                }
                 _ => self.member(member, wanted, sources).or_else(|| Some(self.cleared(member))),
             }
         })
@@ -121,10 +132,13 @@ impl Dialect {
         let is_nothing = *value == attribute.nothing() || value.is_null() || value.as_str() == Some("");
         let is_deliberate = match attribute.shape.members() {
             Some(_) => !inside(attribute, sources).is_empty(),
-            None => *value == attribute.default || sources.iter().any(|source| source[attribute.name] == *value),
+            None => {
+                attribute.declared_default() == Some(value)
+                    || sources.iter().any(|source| source[attribute.name] == *value)
+            }
         };
-        if is_nothing || attribute.unset_marker.as_ref() == Some(value) || is_unset(attribute, value) && !is_deliberate
-        {
+        let is_blank_number = attribute.blank.as_ref() == Some(value) && value.as_f64().is_some();
+        if is_nothing || is_blank_number || is_unset(attribute, value) && !is_deliberate {
             return None;
         }
         Some(self.value(attribute, value, sources))
@@ -152,10 +166,10 @@ impl Dialect {
     }
 
     fn cleared(&self, attribute: &Attribute) -> Json {
-        match (self.cleared, attribute.unset_means.as_ref().filter(|meaning| !meaning.is_null())) {
+        match (self.cleared, &attribute.omitted) {
             (Cleared::Null, _) => Json::Null,
-            (Cleared::Empty, Some(meaning)) => self.value(attribute, meaning, &[]),
-            (Cleared::Empty, None) => self.value(attribute, &attribute.shape.zero(), &[]),
+            (Cleared::Empty, Omitted::Means(meaning)) => self.value(attribute, meaning, &[]),
+            (Cleared::Empty, _) => self.value(attribute, &attribute.shape.zero(), &[]),
         }
     }
 }
@@ -190,8 +204,12 @@ mod tests {
     use crate::values::plan::Planner;
     use crate::values::reconcile::reconcile;
 
-    const MERGING: Dialect =
-        Dialect { name: lower_camel_case, blocks: Blocks::WholeWithRemovals, cleared: Cleared::Null };
+    const MERGING: Dialect = Dialect {
+        name: lower_camel_case,
+        blocks: Blocks::WholeWithRemovals,
+        cleared: Cleared::Null,
+        absent: Absent::Cleared,
+    };
 
     fn update(members: &[Attribute], prior: Json, config: Json) -> Json {
         let (prior, config) = (Value::from(&prior), Value::from(&config));
@@ -219,8 +237,11 @@ mod tests {
     }
 
     #[test]
-    fn a_filled_in_default_is_no_drift_but_is_sent_when_written() {
-        let members = [required("name", Text, Update, ""), optional("pods", Integer, Update, "").filled_in(110)];
+    fn an_inherited_default_is_no_drift_but_is_sent_when_written() {
+        let members = [
+            required("name", Text, Update, ""),
+            optional("pods", Integer, Update, "").omitted(Omitted::Inherits(110.into())),
+        ];
         let (unset, filled) = (json!({"name": "a", "pods": null}), json!({"name": "a", "pods": 110}));
         assert_eq!(update(&members, filled.clone(), unset.clone()), json!({}));
         let own = Planner { is_own: true, ..Planner::PLAIN }.object(&members, &(&filled).into(), &(&unset).into());

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use flotilla_engine::Environment;
-use flotilla_engine::recovery::{Cli, Run};
+use flotilla_engine::recovery::{Cli, Removals, Run};
 use flotilla_plugin::unix;
 
 use super::Program;
@@ -62,6 +62,11 @@ impl Invocation {
         let mut run = Run::new(environment, (!self.program.is_launcher).then_some(cli));
         run.local_state = self.local_state(&run, &run.workspace(), None);
         run.refreshes_everything = self.plans_everything() && !self.has_option("parallelism");
+        run.removals = if self.subcommand() == "destroy" || self.has_option("destroy") {
+            Removals::Everything
+        } else {
+            Removals::Replacing(self.option("replace").map(str::to_owned).collect())
+        };
         run
     }
 

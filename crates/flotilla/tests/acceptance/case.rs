@@ -8,6 +8,9 @@
 //! | `base.tf` | What the resource needs around it; optional |
 //! | `1-create.tf` | The resource as it is created |
 //! | `<n>-update.tf`, `<n>-replace.tf`, `<n>-refuse.tf` | The resource after each edit, named for what the plan must do |
+//!
+//! A `refuse` step begins with `# says: <words of the error>`. If its configuration is wrong for a new object too, it
+//! begins with `# invalid: <words of the error>`.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -29,11 +32,14 @@ pub struct Subject {
 #[serde(deny_unknown_fields)]
 pub struct Case {
     /// The resource type, or the types if several share a case; the files name the first.
-    types: Vec<String>,
+    pub types: Vec<String>,
     /// The kind of the resource's object in the sandbox. Absent if it stands for an action and has no object.
     pub kind: Option<String>,
     /// A merge patch for the object, after which the plan must show a change. Absent if no argument is read back.
     pub drift: Option<Json>,
+    /// No update can undo the drift, so the plan must warn of it instead.
+    #[serde(default)]
+    pub drift_stays: bool,
     /// Whether the create is an operation that the sandbox can make fail after it has been accepted.
     #[serde(default)]
     pub can_fail_late: bool,

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use flotilla_engine::schema::Effect::{ReplaceOnceSet, Update};
-use flotilla_testkit::{Cli, Damage, Effect, Fault, Json, Project, SECRET_MARKER, Way};
+use flotilla_testkit::{Cli, Damage, Effect, Fault, Json, Output, Project, Record, SECRET_MARKER, Way};
 
 use crate::case::{Case, Step, Subject};
 use crate::declarations::flatten;
@@ -23,9 +23,17 @@ pub fn live(subject: &Subject, cli: Cli, way: Way, turn: usize) {
             _ => {}
         }
         life.correct_drift();
+        // Each type takes these in one of the four runs, and not all in the same.
+        let tries_ways_out = turn == subject.declaration.name.len() % 4;
+        if tries_ways_out {
+            life.get_out_after_drift();
+        }
         for step in edits {
             if step.action == "refuse" {
-                life.project.configure(&step.hcl).try_plan("").failed().never_says("Invalid").never_says("Unsupported");
+                let is_valid = life.refuse(step);
+                if tries_ways_out {
+                    life.get_out_after_refusal(current, step, is_valid);
+                }
                 life.project.configure(&current.hcl);
             } else {
                 updated.extend(life.edit(step));
@@ -87,6 +95,41 @@ impl Life<'_> {
         plan.changed_paths(&self.address)
     }
 
+    /// Gives whether a new object could be made from the step.
+    fn refuse(&self, step: &Step) -> bool {
+        let heading = step.hcl.lines().next().and_then(|line| line.split_once(": "));
+        let (kind, words) = heading.expect("a refuse step begins with its message");
+        self.project.configure(&step.hcl).try_plan("").failed().says(&format!("Error: {words}"));
+        kind == "# says"
+    }
+
+    fn replace(&self) -> Output {
+        self.project.run(&format!("apply -auto-approve -replace={}", self.address))
+    }
+
+    /// Leaves an object that is as `current` says.
+    fn get_out_after_refusal(&self, current: &Step, refused: &Step, is_valid: bool) {
+        if is_valid {
+            self.replace().succeeded().says("1 added, 0 changed, 1 destroyed");
+            self.project.configure(&current.hcl);
+            self.replace().succeeded();
+        } else {
+            self.replace().failed().never_says("Destroying");
+        }
+        self.project.configure(&refused.hcl).destroy();
+        self.project.configure(&current.hcl).apply();
+    }
+
+    fn get_out_after_drift(&self) {
+        if self.drift().is_none() {
+            return;
+        }
+        self.replace().succeeded().says("1 added, 0 changed, 1 destroyed");
+        self.drift();
+        self.project.destroy();
+        self.project.apply();
+    }
+
     /// Imports the object afresh. With no state to lean on, an empty plan shows that the platform has every value.
     fn read_back(&self) {
         if self.subject.declaration.import_id.is_none() {
@@ -112,6 +155,11 @@ impl Life<'_> {
         let is_unread = |path: &String| unread.iter().any(|(unread, _)| is_within(path, unread));
         let expected = if changed.iter().any(is_unread) && changed.iter().all(is_unread) { "update" } else { "no-op" };
         plan.expect(&self.address, expected);
+        if expected == "update" {
+            self.project.take_writes();
+            self.project.run("apply plan").succeeded();
+            assert!(self.project.take_writes().is_empty(), "an import must only store what is never reported");
+        }
         std::fs::remove_file(self.project.path("import.tf")).unwrap();
         self.project.write("terraform.tfstate", &saved.to_string());
     }
@@ -132,16 +180,18 @@ impl Life<'_> {
         assert_eq!(self.project.instances(&self.address), before);
     }
 
-    /// Whatever the platform answers, the result is a plan or an error of Flotilla's own making.
+    /// Whatever the platform answers, the result is a plan or an error of Flotilla's own making, and nothing is rebuilt.
     fn survive_damaged_replies(&self) {
         for damage in Damage::ALL {
             self.project.sandbox().inject(Fault::new(Effect::Spoil(damage)).always());
-            let output = self.project.try_plan("-refresh-only");
+            let output = self.project.try_plan("");
             assert!(matches!(output.code, Some(0 | 1)), "{damage:?}: {output:?}");
             output
                 .never_says("bug in the provider")
                 .never_says("Plugin did not respond")
-                .never_says("Provider produced");
+                .never_says("Provider produced")
+                .never_says("must be replaced")
+                .never_says("will be created");
             self.project.sandbox().clear_faults();
         }
     }
@@ -183,14 +233,23 @@ impl Life<'_> {
         plan.output.says("0 to add, 0 to change, 0 to destroy");
     }
 
+    /// Changes the object behind the provider's back, and gives it as it then is. `None` if the case has no drift.
+    fn drift(&self) -> Option<Record> {
+        let (patch, record) = self.case.drift.as_ref().zip(self.subject.record(self.case, &self.project))?;
+        Some(self.project.sandbox().edit(&record.platform, &record.kind, &record.id, patch).unwrap())
+    }
+
     fn correct_drift(&self) {
-        let Some((patch, record)) = self.case.drift.as_ref().zip(self.subject.record(self.case, &self.project)) else {
+        let Some(drifted) = self.drift() else { return };
+        if self.case.drift_stays {
+            self.project.assert_settled().says("was changed outside this configuration");
+            self.replace().succeeded();
+            self.project.assert_settled().never_says("was changed outside");
             return;
-        };
-        self.project.sandbox().edit(&record.platform, &record.kind, &record.id, patch).unwrap();
+        }
         self.project.apply().says(&format!("# {} ", self.address));
         self.project.assert_settled();
-        assert_ne!(self.subject.record(self.case, &self.project).unwrap().body, json_with(&record.body, patch));
+        assert_ne!(self.subject.record(self.case, &self.project).unwrap().body, drifted.body);
     }
 
     fn come_back_after_deletion(&self) {
@@ -198,10 +257,4 @@ impl Life<'_> {
         self.project.sandbox().remove(&record.platform, &record.kind, &record.id).unwrap();
         self.project.apply().says(&format!("# {} will be created", self.address));
     }
-}
-
-fn json_with(body: &Json, patch: &Json) -> Json {
-    let mut patched = body.clone();
-    json_patch::merge(&mut patched, patch);
-    patched
 }

@@ -6,6 +6,7 @@
 mod case;
 mod declarations;
 mod life;
+mod replies;
 mod sweep;
 
 use case::Subject;
@@ -35,6 +36,13 @@ fn main() {
                 trials.push(trial(format!("life::{}::{cli:?}::{way:?}", declaration.name), move || {
                     life::live(&subject, cli, way, turn)
                 }));
+            }
+            // A type that is another's second name shares its cases, and one that reads nothing has no reply.
+            let reads = declaration.attributes.iter().any(|attribute| attribute.is_read_back());
+            for case in subject.cases.iter().filter(|case| reads && case.types[0] == declaration.name) {
+                let (subject, case) = (subject.clone(), case.clone());
+                let name = format!("replies::{}::{}", declaration.name, case.name);
+                trials.push(trial(name, move || replies::lose_each_field(&subject, &case)));
             }
             trials.extend(sweep::PHASES.map(|phase| {
                 let subject = subject.clone();

@@ -110,7 +110,7 @@ fn line(attribute: &Attribute, prefix: &str, resource: Option<&Declaration>) -> 
     };
     let effect = attribute.effect.filter(|_| resource.is_some() && attribute.removal.is_none());
     let remarks = [
-        (!attribute.default.is_null()).then(|| format!("Default: `{}`.", attribute.default.to_json())),
+        attribute.declared_default().map(|default| format!("Default: `{}`.", default.to_json())),
         resource
             .filter(|_| prefix == "timeouts.")
             .and_then(|resource| resource.default_minutes(attribute.name))

@@ -112,8 +112,7 @@ impl Resource<Alicloud> for Addon {
             optional("config", Text, Update, "Settings, as a JSON object. Only the keys given here are compared.")
                 .computed()
                 .check(rule("be a JSON object", |config| settings_in(config).is_object()))
-                .same_when(|a, b| settings_in(a).is_object() && settings_in(a) == settings_in(b))
-                .kept_when_absent(),
+                .same_when(|a, b| settings_in(a).is_object() && settings_in(a) == settings_in(b)),
             setting("cleanup_cloud_resources", Bool, "Whether uninstalling also deletes what the add-on has created."),
             computed("required", Bool, "Whether the cluster needs it. Destroying such an add-on only forgets it."),
             outdated(computed("next_version", Text, "The version to which it can be upgraded, or else its own.")),

@@ -2,6 +2,7 @@
 
 use flotilla_engine::documents::items;
 use flotilla_engine::net::{Method, Repeat, Response, RetryPolicy, all_pages};
+use flotilla_engine::schema::Absent;
 use flotilla_engine::{
     Blocks, Cause, Cleared, Client, Context, Dialect, Environment, Error, Json, OperationId, Report, Result, Settings,
     async_trait,
@@ -24,7 +25,12 @@ pub struct Alicloud {
 
 #[async_trait]
 impl Client for Alicloud {
-    const DIALECT: Dialect = Dialect { name: str::to_owned, blocks: Blocks::ChangedMembers, cleared: Cleared::Empty };
+    const DIALECT: Dialect = Dialect {
+        name: str::to_owned,
+        blocks: Blocks::ChangedMembers,
+        cleared: Cleared::Empty,
+        absent: Absent::Untold,
+    };
 
     fn connect(settings: &Settings<'_>, context: &Context) -> Result<Self> {
         let profile = Profile::load(settings)?;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use flotilla_engine::net::{Endpoint, Http, HttpOptions, Repeat, Response, RetryPolicy, SharedReads, Trust, all_pages};
+use flotilla_engine::schema::Absent;
 use flotilla_engine::{
     Blocks, Cause, Cleared, Client, Context, Dialect, Error, Json, Login, OperationId, Report, Result, Secret,
     Settings, async_trait, json, lower_camel_case,
@@ -33,7 +34,8 @@ pub struct Dynamix {
 
 #[async_trait]
 impl Client for Dynamix {
-    const DIALECT: Dialect = Dialect { name: lower_camel_case, blocks: Blocks::Whole, cleared: Cleared::Empty };
+    const DIALECT: Dialect =
+        Dialect { name: lower_camel_case, blocks: Blocks::Whole, cleared: Cleared::Empty, absent: Absent::Untold };
 
     fn connect(settings: &Settings<'_>, _: &Context) -> Result<Self> {
         let address = needed(settings, "controller_url")?;

@@ -44,11 +44,9 @@ pub fn of_survey() -> Vec<Attribute> {
         computed("k8s_ci_name", Text, "The name of the catalogue item.").read_from("k8ciName"),
         computed("acl", Shape::Object(acl), "Who may do what.").read_from("ACL"),
         computed("lb_ip", Text, "The load balancer's external address; with two nodes, the one that they share.")
-            .read_from("balancer.address")
-            .kept_when_absent(),
+            .read_from("balancer.address"),
         computed("kubeconfig", Text, "The administrator's kubeconfig. It is read only while the cluster runs.")
-            .sensitive()
-            .kept_when_absent(),
+            .sensitive(),
     ];
     [of_cluster(), own.into()].concat()
 }

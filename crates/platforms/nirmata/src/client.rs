@@ -1,6 +1,7 @@
 //! The provider block, and one authenticated exchange.
 
 use flotilla_engine::net::{Endpoint, Http, HttpOptions, Request, Response, RetryPolicy};
+use flotilla_engine::schema::Absent;
 use flotilla_engine::schema::{Attribute, Text, setting};
 use flotilla_engine::{
     Blocks, Cleared, Client, Context, Dialect, Environment, Error, Result, Secret, Setting, Settings, async_trait,
@@ -32,7 +33,8 @@ pub struct Nirmata {
 
 #[async_trait]
 impl Client for Nirmata {
-    const DIALECT: Dialect = Dialect { name: lower_camel_case, blocks: Blocks::Whole, cleared: Cleared::Empty };
+    const DIALECT: Dialect =
+        Dialect { name: lower_camel_case, blocks: Blocks::Whole, cleared: Cleared::Empty, absent: Absent::Untold };
 
     fn connect(settings: &Settings<'_>, _: &Context) -> Result<Self> {
         let token = settings.get("token").ok_or_else(|| {

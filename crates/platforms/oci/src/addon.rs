@@ -2,7 +2,9 @@
 
 use flotilla_engine::net::Method;
 use flotilla_engine::schema::*;
-use flotilla_engine::{Change, Context, Id, Json, Object, Readiness, Resource, Result, Started, Value, async_trait};
+use flotilla_engine::{
+    Change, Context, Id, Json, Object, Readiness, Resource, Result, Review, Started, Value, async_trait,
+};
 
 use crate::client::Oci;
 use crate::cluster_part::Parts;
@@ -12,6 +14,9 @@ use crate::node_pool::pairs;
 use crate::work_request::{describe_error, error_shape};
 
 const ADDONS: Parts = Parts { collection: "addons", key: "name", id_form: "clusters/<cluster OCID>/addons/<name>" };
+
+/// The add-ons that carry a cluster's network and DNS.
+const ESSENTIAL: [&str; 4] = ["CoreDNS", "KubeProxy", "Flannel", "OciVcnIpNative"];
 
 pub struct Addon;
 
@@ -23,6 +28,15 @@ fn overrides(values: &Value) -> bool {
     values["override_existing"].as_bool() == Some(true)
 }
 
+fn asks_for_removal(values: &Value) -> bool {
+    values["remove_addon_resources_on_delete"].as_bool() == Some(true)
+}
+
+fn is_essential(values: &Value) -> bool {
+    let name = values["addon_name"].as_str().unwrap_or_default();
+    ESSENTIAL.iter().any(|essential| essential.eq_ignore_ascii_case(name))
+}
+
 #[async_trait]
 impl Resource<Oci> for Addon {
     fn declare(&self) -> Declaration {
@@ -31,10 +45,9 @@ impl Resource<Oci> for Addon {
             required("addon_name", Text, Replace, "The add-on, such as `CertManager`.")
                 .read_from("name")
                 .ignoring_case(),
-            optional("version", Text, Update, "The version to stay on. Without it, the service updates the add-on."),
-            pairs("configurations", "A setting of the add-on. One empty block removes all settings.", [])
-                .unordered()
-                .warn_when_omitted("To remove every setting, write one empty block: configurations {}."),
+            optional("version", Text, Update, "The version to stay on. Without it, the service updates the add-on.")
+                .absent(Absent::Cleared),
+            pairs("configurations", "A setting of the add-on. One empty block removes all settings.", []).unordered(),
             optional("override_existing", Bool, StateOnly, "Whether to take over an add-on that is already installed.")
                 .default(false)
                 .sent_to("isOverrideExisting"),
@@ -42,10 +55,14 @@ impl Resource<Oci> for Addon {
                 "remove_addon_resources_on_delete",
                 Bool,
                 StateOnly,
-                "Whether destroying it also removes its Kubernetes objects.",
+                "Whether destroying it also removes its Kubernetes objects. Those of the network and of DNS always stay.",
             ),
-            computed("current_installed_version", Text, "The version that runs.").follows(ANY_UPDATE),
-            computed("addon_error", error_shape(), "What went wrong with the add-on.").single().follows(ANY_UPDATE),
+            computed("current_installed_version", Text, "The version that runs.").follows(&["version"]),
+            computed("addon_error", error_shape(), "What went wrong with the add-on.")
+                .single()
+                .absent(Absent::Cleared)
+                .follows(ANY_UPDATE)
+                .ends_as(Value::Null),
             lifecycle_state::attribute(),
             time("time_created", "When it was installed."),
         ];
@@ -54,6 +71,7 @@ impl Resource<Oci> for Addon {
             .imported_by(ADDONS.id_form)
             .labelled_by("addon_name")
             .names(Names::Unique)
+            .when_taken("To take it over with this configuration, set override_existing = true.")
             .created_with_token()
     }
 
@@ -91,7 +109,7 @@ impl Resource<Oci> for Addon {
 
     async fn delete(&self, oci: &Oci, context: &Context, addon: &Object) -> Result<()> {
         let target = ADDONS.at(oci, context, &addon.id)?;
-        let removes = addon.values["remove_addon_resources_on_delete"].as_bool().unwrap_or(false);
+        let removes = asks_for_removal(&addon.values) && !is_essential(&addon.values);
         target.delete_with(target.call(Method::DELETE).query("isRemoveExistingAddOn", removes.to_string()), addon).await
     }
 
@@ -102,6 +120,19 @@ impl Resource<Oci> for Addon {
 
     async fn list(&self, oci: &Oci, context: &Context, scope: Option<&str>) -> Result<Vec<Id>> {
         ADDONS.all(oci, context, scope).await
+    }
+
+    fn review_destroy(&self, plan: &mut Review<'_>) {
+        let name = plan.prior["addon_name"].as_str().unwrap_or_default();
+        if is_essential(plan.prior) {
+            let detail = "The cluster's network or DNS depends on it, so its Kubernetes objects stay. The service \
+                stops updating them.";
+            plan.warn("", format!("The add-on {name:?} keeps running, unmanaged"), detail);
+        } else if asks_for_removal(plan.prior) {
+            let detail = "Its Kubernetes objects are deleted. To keep them, first apply \
+                remove_addon_resources_on_delete = false.";
+            plan.warn("", format!("The add-on {name:?} will be uninstalled"), detail);
+        }
     }
 
     fn explain(&self, addon: &Json) -> Vec<String> {

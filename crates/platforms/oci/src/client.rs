@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use flotilla_engine::net::{Http, Method, Repeat, Request, Response, RetryPolicy, SharedReads, all_pages};
+use flotilla_engine::schema::Absent;
 use flotilla_engine::{
     Blocks, Cause, Cleared, Client, Context, Dialect, Error, Json, OperationId, Report, Result, Settings, async_trait,
     lower_camel_case, random_hex,
@@ -30,7 +31,8 @@ pub struct Oci {
 
 #[async_trait]
 impl Client for Oci {
-    const DIALECT: Dialect = Dialect { name: wire_name, blocks: Blocks::Whole, cleared: Cleared::Empty };
+    const DIALECT: Dialect =
+        Dialect { name: wire_name, blocks: Blocks::Whole, cleared: Cleared::Empty, absent: Absent::Untold };
 
     fn connect(settings: &Settings<'_>, context: &Context) -> Result<Self> {
         let credentials = Credentials::resolve(settings, &Choices::of(settings), context)?;

@@ -12,6 +12,11 @@ pub fn time(name: &'static str, description: &'static str) -> Attribute {
     })
 }
 
+/// An argument that the vendor's schema makes computed, although only users set it and the API can clear it.
+pub fn clearable(name: &'static str, shape: Shape, description: &'static str) -> Attribute {
+    optional(name, shape, Update, description).computed().omitted(Omitted::Unmanaged).absent(Absent::Cleared)
+}
+
 /// An enumeration that may be written in any case, and is sent in upper case.
 pub fn upper_case(attribute: Attribute) -> Attribute {
     attribute.ignoring_case().encoded(|value| value.as_str().map(str::to_uppercase).into())

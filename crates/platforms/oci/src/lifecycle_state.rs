@@ -4,12 +4,16 @@ use flotilla_engine::schema::*;
 use flotilla_engine::{Error, Json, Readiness, Result};
 
 pub fn attribute() -> Attribute {
-    computed("state", Text, "The lifecycle state, such as `ACTIVE`.").wire("lifecycleState").follows(ANY_UPDATE)
+    computed("state", Text, "The lifecycle state, such as `ACTIVE`.")
+        .wire("lifecycleState")
+        .follows(ANY_UPDATE)
+        .ends_as("ACTIVE")
 }
 
 /// The state, and the details that some objects give with it.
 pub fn attributes() -> [Attribute; 2] {
-    [attribute(), computed("lifecycle_details", Text, "Why the object is in its state.").follows(ANY_UPDATE)]
+    let details = computed("lifecycle_details", Text, "Why the object is in its state.");
+    [attribute(), details.absent(Absent::Cleared).follows(ANY_UPDATE).ends_as("")]
 }
 
 pub fn state(object: &Json) -> &str {

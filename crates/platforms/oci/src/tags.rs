@@ -6,15 +6,19 @@ use flotilla_engine::schema::*;
 use flotilla_engine::{Client, Json, Value, json};
 
 use crate::client::Oci;
+use crate::formats::clearable;
 
 pub fn freeform_tags(description: &'static str) -> Attribute {
-    optional("freeform_tags", map(Text), Update, description).computed()
+    clearable("freeform_tags", map(Text), description)
 }
 
 /// `"Namespace.Key" = value` in the configuration, and `{"Namespace": {"Key": value}}` on the wire.
+///
+/// Removing the argument does not clear it, since a compartment's tag defaults are among these.
 pub fn defined_tags(description: &'static str) -> Attribute {
     optional("defined_tags", map(Text), Update, description)
         .computed()
+        .absent(Absent::Cleared)
         .check(each_key("have keys of the form Namespace.Key", |key| key.matches('.').count() == 1))
         .same_when(|a, b| with_lower_case_keys(a) == with_lower_case_keys(b))
         .encoded(nest)
@@ -32,8 +36,7 @@ pub fn security_attributes(description: &'static str) -> Attribute {
         let is_parent = |key: &str| attributes.entries().any(|(other, _)| other.starts_with(&format!("{key}.")));
         attributes.entries().all(|(key, _)| key.contains('.') && !is_parent(key))
     };
-    optional("security_attributes", map(Text), Update, description)
-        .computed()
+    clearable("security_attributes", map(Text), description)
         .check(rule("have keys such as namespace.key.value, none inside another", are_leaves).of_whole())
         .encoded(nest)
         .decoded(flatten)

@@ -7,7 +7,7 @@ use flotilla_engine::{
 
 use crate::client::Oci;
 use crate::collection::Collection;
-use crate::formats::time;
+use crate::formats::{clearable, time};
 use crate::lifecycle_state;
 use crate::node_pool::{LONGEST_GRACE_MINUTES, pairs};
 use crate::tags::{defined_tags, freeform_tags, system_tags};
@@ -86,7 +86,7 @@ fn attributes() -> Vec<Attribute> {
         required("compartment_id", Text, Replace, "The compartment that holds the pool."),
         required("display_name", Text, Update, "The pool's name, which need not be unique."),
         required("size", Integer, Update, "The number of virtual nodes.").check(at_least(0)),
-        optional("nsg_ids", set(Text), Update, "Network security groups of the virtual nodes.").computed(),
+        clearable("nsg_ids", set(Text), "Network security groups of the virtual nodes."),
         block(
             "placement_configurations",
             "A place for virtual nodes.",
@@ -103,15 +103,13 @@ fn attributes() -> Vec<Attribute> {
             [
                 required("shape", Text, Update, "The pods' shape, such as `Pod.Standard.E4.Flex`."),
                 required("subnet_id", Text, Update, "The pods' subnet."),
-                optional("nsg_ids", set(Text), Update, "Network security groups of the pods.").computed(),
+                clearable("nsg_ids", set(Text), "Network security groups of the pods."),
             ],
         )
         .single()
         .required(),
-        pairs("initial_virtual_node_labels", "A Kubernetes label for new nodes. One empty block removes all.", [])
-            .warn_when_omitted("To remove every label, write one empty block: initial_virtual_node_labels {}."),
-        pairs("taints", "A Kubernetes taint for new nodes. One empty block removes all.", [effect])
-            .warn_when_omitted("To remove every taint, write one empty block: taints {}."),
+        pairs("initial_virtual_node_labels", "A Kubernetes label for new nodes. One empty block removes all.", []),
+        pairs("taints", "A Kubernetes taint for new nodes. One empty block removes all.", [effect]),
         block(
             "virtual_node_tags",
             "Tags of the virtual nodes.",
@@ -123,8 +121,7 @@ fn attributes() -> Vec<Attribute> {
         freeform_tags("Free-form tags of the pool."),
         defined_tags("Defined tags of the pool, keyed `Namespace.Key`."),
         system_tags(),
-        computed("kubernetes_version", Text, "The version that the nodes run, which is the cluster's.")
-            .follows(ANY_UPDATE),
+        computed("kubernetes_version", Text, "The version that the nodes run, which is the cluster's."),
         time("time_created", "When the pool was created."),
         time("time_updated", "When it was last updated.").follows(ANY_UPDATE),
     ];
@@ -135,9 +132,10 @@ fn attributes() -> Vec<Attribute> {
 fn cycling_details() -> Attribute {
     let switch = optional("is_virtual_node_cycling_enabled", Bool, Update, "Whether virtual nodes are cycled.")
         .computed()
-        .warn_when_omitted("To stop cycling, set is_virtual_node_cycling_enabled = false.");
+        .omitted(Omitted::Unmanaged);
     let members = [[switch].as_slice(), &crate::node_pool::cycling_limits()].concat();
     block("virtual_node_pool_cycling_details", "Replacement of virtual nodes when their settings change.", members)
         .single()
         .computed()
+        .omitted(Omitted::Unmanaged)
 }

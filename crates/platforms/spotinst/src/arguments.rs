@@ -7,7 +7,7 @@ pub const FIXED: Effect = Refuse("Spot takes it only when the object is created.
 
 /// An integer for which the vendor's state holds -1 when it is not set.
 pub fn number(name: &'static str, description: &'static str) -> Attribute {
-    optional(name, Integer, Update, description).unset_marker(-1)
+    optional(name, Integer, Update, description).blank(-1)
 }
 
 pub fn flag(name: &'static str, description: &'static str) -> Attribute {
@@ -33,18 +33,17 @@ pub fn at_most_entries(most: usize) -> Check {
 }
 
 fn is_no_amount(value: &Value) -> bool {
-    value.as_f64().is_some_and(|number| number <= 0.0)
+    value.is_null() || value.as_f64().is_some_and(|number| number <= 0.0)
 }
 
-/// A number from `min` to `max`, where 0 and -1 both stand for "not set", as does `default`.
-pub fn amount(attribute: Attribute, min: f64, max: f64, default: i64) -> Attribute {
+/// A number from `min` to `max`, where 0 and -1 both stand for "not set".
+pub fn amount(attribute: Attribute, min: f64, max: f64) -> Attribute {
     let range = if max.is_finite() { format!("be from {min} to {max}") } else { format!("be at least {min}") };
     attribute
         .check(rule(range, move |value| {
             is_no_amount(value) || value.as_f64().is_some_and(|number| (min..=max).contains(&number))
         }))
-        .unset_means(default)
-        .same_when(|value, _| is_no_amount(value))
+        .same_when(|a, b| is_no_amount(a) && is_no_amount(b))
         .encoded(|value| if is_no_amount(value) { Json::Null } else { value.to_json() })
 }
 
@@ -116,6 +115,6 @@ pub fn autoscaler(
 
 pub fn autoscale_is_enabled() -> Attribute {
     flag("autoscale_is_enabled", "Whether the autoscaler runs. It does unless this is `false`.")
-        .unset_means(true)
+        .omitted(Omitted::Means(true.into()))
         .wire("isEnabled")
 }

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use flotilla_engine::documents::items;
 use flotilla_engine::net::{Endpoint, Http, HttpOptions, Method, Repeat, Request, Response, RetryPolicy, SharedReads};
+use flotilla_engine::schema::Absent;
 use flotilla_engine::schema::*;
 use flotilla_engine::{
     Blocks, Cause, Cleared, Client, Context, Dialect, Error, Id, Json, Result, Setting, Settings, async_trait,
@@ -55,8 +56,12 @@ pub struct Spot {
 
 #[async_trait]
 impl Client for Spot {
-    const DIALECT: Dialect =
-        Dialect { name: lower_camel_case, blocks: Blocks::WholeWithRemovals, cleared: Cleared::Null };
+    const DIALECT: Dialect = Dialect {
+        name: lower_camel_case,
+        blocks: Blocks::WholeWithRemovals,
+        cleared: Cleared::Null,
+        absent: Absent::Cleared,
+    };
 
     fn connect(settings: &Settings<'_>, context: &Context) -> Result<Self> {
         let credentials = if settings.block["enabled"].as_bool() == Some(false) {

@@ -1,3 +1,4 @@
+# says: A Pro cluster cannot become basic
 resource "alicloud_cs_managed_kubernetes" "it" {
   name                   = "shop-2"
   vswitch_ids            = ["vsw-a", "vsw-b"]

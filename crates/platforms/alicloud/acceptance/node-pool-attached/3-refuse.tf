@@ -1,3 +1,4 @@
+# says: eflo_node_group.group_id cannot be changed
 resource "alicloud_cs_kubernetes_node_pool" "it" {
   cluster_id       = alicloud_cs_managed_kubernetes.main.id
   node_pool_name   = "own"

@@ -1,3 +1,4 @@
+# says: A Swarm cluster cannot shrink
 resource "alicloud_cs_swarm" "it" {
   cidr_block    = "172.20.0.0/24"
   instance_type = "ecs.n4.small"

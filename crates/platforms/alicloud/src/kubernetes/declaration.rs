@@ -24,7 +24,7 @@ fn initial(name: &'static str, shape: Shape, description: &'static str) -> Attri
 
 /// The platform chooses it unless it is given.
 fn chosen(name: &'static str, shape: Shape, effect: Effect, description: &'static str) -> Attribute {
-    optional(name, shape, effect, description).computed().kept_when_absent()
+    optional(name, shape, effect, description).computed()
 }
 
 pub fn comma_separated(value: &Value) -> Vec<&str> {
@@ -77,7 +77,7 @@ fn network() -> Vec<Attribute> {
     ];
     let dns = [
         chosen("bind_vpcs", list(Text), Update, "The VPCs in which the name resolves.").unordered(),
-        chosen("enabled", Bool, Update, "Whether the API server has an internal name.").unset_means(Value::Null),
+        chosen("enabled", Bool, Update, "Whether the API server has an internal name.").omitted(Omitted::Nothing),
     ];
     let endpoints = [
         block("load_balancers_config", "The load balancers in front of the API server.", balancer).computed(),
@@ -99,17 +99,14 @@ fn network() -> Vec<Attribute> {
         // Those with a default are unset only where an import could not learn them.
         optional("node_cidr_mask", Integer, ReplaceOnceSet, "The prefix length of each node's share of `pod_cidr`.")
             .default(24)
+            .blank(0)
             .check(between(24, 28))
-            .encoded(|mask| mask.as_i64().map(|mask| mask.to_string()).into())
-            .kept_when_absent(),
+            .encoded(|mask| mask.as_i64().map(|mask| mask.to_string()).into()),
         optional("proxy_mode", Text, ReplaceOnceSet, "The mode of kube-proxy.")
             .default("ipvs")
-            .check(one_of(&["iptables", "ipvs", "nftables"]))
-            .kept_when_absent(),
+            .check(one_of(&["iptables", "ipvs", "nftables"])),
         chosen("ip_stack", Text, ReplaceOnceSet, "`ipv4` or `dual`.").check(one_of(&["ipv4", "dual"])),
-        optional("cluster_domain", Text, ReplaceOnceSet, "The cluster's DNS domain.")
-            .default("cluster.local")
-            .kept_when_absent(),
+        optional("cluster_domain", Text, ReplaceOnceSet, "The cluster's DNS domain.").default("cluster.local"),
         initial("new_nat_gateway", Bool, "Whether the VPC gets a NAT gateway.").default(true).sent_to("snat_entry"),
         initial("slb_internet_enabled", Bool, "Whether the API server gets a public address.")
             .default(true)
@@ -138,8 +135,7 @@ fn security() -> Vec<Attribute> {
         optional("service_account_issuer", Text, Replace, "The issuer of service account tokens.").never_read(),
         optional("api_audiences", list(Text), Replace, "The audiences of those tokens.").encoded(joined).never_read(),
         optional("custom_san", Text, Update, "Further names in the API server's certificate, joined with commas.")
-            .same_when(same_items)
-            .kept_when_absent(),
+            .same_when(same_items),
         initial("user_ca", Text, "The path of a certificate authority of your own, or its PEM text.").not_in_body(),
         optional(
             "enable_rrsa",
@@ -147,12 +143,10 @@ fn security() -> Vec<Attribute> {
             Update,
             "Whether service accounts can assume RAM roles. It cannot be turned off.",
         )
-        .read_from("rrsa.enabled")
-        .kept_when_absent(),
+        .read_from("rrsa.enabled"),
         optional("encryption_provider_key", Text, Update, "The KMS key with which secrets are encrypted.")
             .moot_when(|cluster| cluster["disable_encryption"].as_bool() == Some(true))
-            .read_from("meta_data.Capabilities.EncryptionKMSKeyId")
-            .kept_when_absent(),
+            .read_from("meta_data.Capabilities.EncryptionKMSKeyId"),
         chosen("disable_encryption", Bool, Update, "Turns the encryption of secrets off.")
             .not_in_body()
             .read_from("meta_data.Capabilities.DisableEncryption")
@@ -176,7 +170,7 @@ fn operations() -> Vec<Attribute> {
         optional("channel", Text, Update, "`patch`, `stable` or `rapid`."),
     ];
     let audit = [
-        chosen("enabled", Bool, Update, "Whether it is kept.").unset_means(Value::Null).read_from("audit_enabled"),
+        chosen("enabled", Bool, Update, "Whether it is kept.").omitted(Omitted::Nothing).read_from("audit_enabled"),
         chosen("sls_project_name", Text, Update, "The Log Service project.").follows(&["audit_log_config.enabled"]),
     ];
     let log_changes = &["control_plane_log_components"];
@@ -195,8 +189,7 @@ fn operations() -> Vec<Attribute> {
         .updated(Blocks::WholeWithRemovals),
         optional("control_plane_log_components", list(Text), Update, "The components whose logs are collected.")
             .unordered()
-            .wire("controlplane_log_components")
-            .kept_when_absent(),
+            .wire("controlplane_log_components"),
         chosen("control_plane_log_ttl", Text, Update, "Days for which those logs are kept; 30 by default.")
             .check(integer_text())
             .wire("controlplane_log_ttl")
@@ -204,7 +197,7 @@ fn operations() -> Vec<Attribute> {
         chosen("control_plane_log_project", Text, Update, "The Log Service project for those logs.")
             .wire("controlplane_log_project")
             .follows(log_changes),
-        block("audit_log_config", "The API server's audit log.", audit).single().computed().kept_when_absent(),
+        block("audit_log_config", "The API server's audit log.", audit).single().computed(),
     ]
 }
 
@@ -254,15 +247,13 @@ fn results() -> Vec<Attribute> {
             .follows(ENDPOINT_CHANGES),
         computed("slb_internet", Text, "The API server's public address.").follows(ENDPOINT_CHANGES),
         computed("slb_intranet", Text, "The API server's address in the VPC.").follows(ENDPOINT_CHANGES),
-        computed("slb_id", Text, "The API server's load balancer.").follows(ENDPOINT_CHANGES).kept_when_absent(),
-        computed("nat_gateway_id", Text, "The VPC's first NAT gateway.").kept_when_absent(),
+        computed("slb_id", Text, "The API server's load balancer.").follows(ENDPOINT_CHANGES),
+        computed("nat_gateway_id", Text, "The VPC's first NAT gateway."),
         computed("rrsa_metadata", objects(rrsa), "What RAM roles for service accounts need.")
             .read_from("rrsa")
-            .follows(&["enable_rrsa"])
-            .kept_when_absent(),
+            .follows(&["enable_rrsa"]),
         computed("certificate_authority", map(Text), "`cluster_cert`, `client_cert` and `client_key`, in base64.")
             .sensitive()
-            .deprecated("Use alicloud_cs_cluster_credential.")
-            .kept_when_absent(),
+            .deprecated("Use alicloud_cs_cluster_credential."),
     ]
 }

@@ -146,7 +146,7 @@ impl Resource<Alicloud> for ManagedKubernetes {
             let name = argument.name;
             if !plan.config[name].is_null() {
                 let detail = "The platform reports no value for it, so the configured one is taken on trust. To \
-                    rebuild the cluster with it, taint it.";
+                    rebuild the cluster with it, use -replace.";
                 plan.warn(name, format!("Setting {name} does not affect the cluster"), detail);
             }
         }
@@ -154,7 +154,7 @@ impl Resource<Alicloud> for ManagedKubernetes {
             plan.refuse(
                 "enable_rrsa",
                 "RRSA cannot be turned off",
-                "Set enable_rrsa = true. To rebuild the cluster, taint it.",
+                "Set enable_rrsa = true. To rebuild the cluster, use -replace.",
             );
         }
         if is_older(&wanted["version"], &version_numbers(version)) {
@@ -170,7 +170,7 @@ impl Resource<Alicloud> for ManagedKubernetes {
             plan.refuse(
                 "cluster_spec",
                 "A Pro cluster cannot become basic",
-                "Restore cluster_spec. To rebuild the cluster, taint it.",
+                "Restore cluster_spec. To rebuild the cluster, use -replace.",
             );
         }
         let key = &wanted["encryption_provider_key"];

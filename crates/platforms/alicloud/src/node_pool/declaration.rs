@@ -96,7 +96,7 @@ fn general() -> Vec<Attribute> {
         block("eflo_node_group", "The Lingjun group that the pool stands for.", lingjun_group).single().never_read(),
         tags::attribute("The tags of the pool's ECS instances.").wire("scaling_group.tags"),
         setting("force_delete", Bool, "Whether a pool that has nodes may be deleted; true by default.")
-            .unset_means(true),
+            .omitted(Omitted::Means(true.into())),
         computed("node_pool_id", Text, "The pool's own id.").read_from("nodepool_info.nodepool_id"),
         computed("scaling_group_id", Text, "The scaling group behind it.").read_from("scaling_group.scaling_group_id"),
         computed("vpc_id", Text, "No longer in use.").local(),
@@ -109,23 +109,21 @@ fn general() -> Vec<Attribute> {
 
 fn size() -> Vec<Attribute> {
     let autoscaling = [
-        optional("enable", Bool, Update, "Whether the autoscaler sizes the pool.")
-            .default(true)
-            .unset_means(Value::Null),
+        optional("enable", Bool, Update, "Whether the autoscaler sizes the pool.").default(true),
         optional("type", Text, Update, "The kind of load.")
-            .never_cleared()
+            .omitted(Omitted::Kept)
             .check(one_of(&["cpu", "gpu", "gpushare", "spot"])),
         optional("min_size", Integer, Update, "The fewest nodes.").check(between(0, 1000)).wire("min_instances"),
         optional("max_size", Integer, Update, "The most nodes.").check(between(0, 2000)).wire("max_instances"),
         optional("is_bond_eip", Bool, Update, "Whether each node gets an elastic IP address."),
-        positive("eip_bandwidth", Integer, "Mbit/s of that address.").never_cleared().check(between(0, 500)),
+        positive("eip_bandwidth", Integer, "Mbit/s of that address.").omitted(Omitted::Kept).check(between(0, 500)),
         optional("eip_internet_charge_type", Text, Update, "How that address is billed.")
-            .never_cleared()
+            .omitted(Omitted::Kept)
             .check(one_of(INTERNET_CHARGES)),
     ];
     vec![
         in_group!("desired_size", Text, Update, "The number of nodes. Without it, the size is left alone.")
-            .never_cleared()
+            .omitted(Omitted::Kept)
             .integer_as_text()
             .check(at_least(0))
             .conflicts_with(&["instances", "node_count"]),
@@ -162,7 +160,7 @@ fn size() -> Vec<Attribute> {
             .computed(),
         setting("keep_instance_name", Bool, "Whether an attached instance keeps its name; true by default.")
             .computed()
-            .unset_means(true),
+            .omitted(Omitted::Means(true.into())),
     ]
 }
 
@@ -236,13 +234,13 @@ fn data_disks() -> Attribute {
         positive("provisioned_iops", Integer, "The IOPS provisioned for a `cloud_auto` disk."),
         optional("bursting_enabled", Bool, Update, "Whether a `cloud_auto` disk may burst.")
             .moot_when(|disk| !can_burst(disk)),
-        plain("encrypted", "Whether it is encrypted: `true` or `false`.").unset_means("false"),
+        plain("encrypted", "Whether it is encrypted: `true` or `false`.").omitted(Omitted::Means("false".into())),
         plain("kms_key_id", "The key with which it is encrypted."),
         plain("snapshot_id", "The snapshot that it starts from."),
         plain("auto_snapshot_policy_id", "The policy by which snapshots are taken."),
         plain("device", "Its device, such as `/dev/xvdb`."),
         bool_as_text(plain("auto_format", "Whether it is formatted and mounted: `true` or `false`."))
-            .unset_means("false"),
+            .omitted(Omitted::Means("false".into())),
         plain("file_system", "`ext4` or `xfs`."),
         plain("mount_target", "Where it is mounted."),
     ];
@@ -290,10 +288,10 @@ fn billing() -> Vec<Attribute> {
             "Whether on-demand instances make up for a lack of spot ones."
         ),
         in_group!("on_demand_base_capacity", Text, Update, "The fewest on-demand instances.")
-            .never_cleared()
+            .omitted(Omitted::Kept)
             .integer_as_text(),
         in_group!("on_demand_percentage_above_base_capacity", Text, Update, "Their share of the rest.")
-            .never_cleared()
+            .omitted(Omitted::Kept)
             .integer_as_text(),
     ]
 }
@@ -308,10 +306,10 @@ fn system_disk() -> Vec<Attribute> {
             .computed()
             .follows(&["system_disk_category"]),
         in_group!("system_disk_size", Integer, Update, "The system disk's size in GiB.")
-            .never_cleared()
+            .omitted(Omitted::Kept)
             .encoded(if_positive),
         in_group!("system_disk_performance_level", Text, Update, "The level of an ESSD, such as `PL1`.")
-            .never_cleared()
+            .omitted(Omitted::Kept)
             .moot_when(|pool| pool["system_disk_category"].text().is_some_and(|category| category != "cloud_essd")),
         in_group!("system_disk_provisioned_iops", Integer, Update, "The IOPS provisioned for a `cloud_auto` disk."),
         in_group!("system_disk_bursting_enabled", Bool, Update, "Whether a `cloud_auto` disk may burst."),
@@ -363,7 +361,7 @@ fn in_base64(script: &Value) -> Json {
 fn kubernetes() -> Vec<Attribute> {
     let pair = || vec![required("key", Text, Update, "The key."), optional("value", Text, Update, "The value.")];
     let effect = optional("effect", Text, Update, "`NoSchedule`, the default, `NoExecute` or `PreferNoSchedule`.")
-        .unset_means("NoSchedule");
+        .omitted(Omitted::Means("NoSchedule".into()));
     vec![
         block("labels", "The labels of new nodes.", pair()).unordered().wire("kubernetes_config.labels"),
         block("taints", "The taints of new nodes.", [pair(), vec![effect]].concat())
@@ -379,7 +377,6 @@ fn kubernetes() -> Vec<Attribute> {
         in_kubernetes!("unschedulable", Bool, Update, "Whether new nodes start cordoned."),
         optional("install_cloud_monitor", Bool, Update, "Whether nodes run the CloudMonitor agent.")
             .default(true)
-            .unset_means(Value::Null)
             .wire("kubernetes_config.cms_enabled"),
         in_kubernetes!("pre_user_data", Text, Update, "A script, in base64, to run before a node joins."),
         in_kubernetes!("user_data", Text, Update, "A script, plain or in base64, to run after a node has joined.")
@@ -398,9 +395,7 @@ fn upkeep() -> Vec<Attribute> {
     let restart = || switch("restart_node", "Whether a node may be restarted for it.");
     let severity = optional("vul_level", Text, Update, "The severities to fix, joined with commas.").computed();
     let management = [
-        optional("enable", Bool, Update, "Whether the platform looks after the nodes.")
-            .default(true)
-            .unset_means(Value::Null),
+        optional("enable", Bool, Update, "Whether the platform looks after the nodes.").default(true),
         switch("auto_repair", "Whether it repairs nodes."),
         policy("auto_repair_policy", "How it repairs them.", vec![restart()]),
         switch("auto_upgrade", "Whether it upgrades nodes."),
@@ -412,7 +407,7 @@ fn upkeep() -> Vec<Attribute> {
         switch("auto_vul_fix", "Whether it fixes vulnerabilities."),
         policy("auto_vul_fix_policy", "How it fixes them.", vec![restart(), severity]),
         positive("max_unavailable", Integer, "The most nodes that are out of service at once.")
-            .never_cleared()
+            .omitted(Omitted::Kept)
             .check(between(0, 1000))
             .wire("upgrade_config.max_unavailable"),
         surge("surge", "upgrade_config.surge", "Extra nodes during an upgrade."),

@@ -118,5 +118,4 @@ pub fn containerd() -> Attribute {
         .single()
         .wire(CONTAINERD)
         .updated(Blocks::WholeWithRemovals)
-        .kept_when_absent()
 }

@@ -33,7 +33,6 @@ pub fn attributes() -> Vec<Attribute> {
         naming::name_prefix().check(alphabet.as_warning()),
         optional("node_number", Integer, Update, "The number of nodes. It can only grow.")
             .default(1)
-            .unset_means(Value::Null)
             .check(between(0, 50))
             .wire("size"),
         setting("size", Integer, "It has no effect.").deprecated("It has no effect. Set node_number instead."),
@@ -43,22 +42,19 @@ pub fn attributes() -> Vec<Attribute> {
             .never_read(),
         // State lacks it after the import of a cluster that has no nodes to ask.
         required("instance_type", Text, ReplaceOnceSet, "The nodes' ECS instance type.")
-            .check(matching(r"^ecs\.", "start with ecs."))
-            .kept_when_absent(),
+            .check(matching(r"^ecs\.", "start with ecs.")),
         required("vswitch_id", Text, Replace, "The nodes' vSwitch."),
         required("password", Text, Replace, "The password of the nodes' root user.").sensitive().never_read(),
         optional("disk_size", Integer, Update, "GiB of each node's data disk. A change replaces a cluster with nodes.")
             .default(20)
             .check(between(20, 32768))
             .moot_when(has_no_nodes)
-            .wire("data_disk_size")
-            .kept_when_absent(),
+            .wire("data_disk_size"),
         optional("disk_category", Text, Update, "The data disks' category. A change replaces a cluster with nodes.")
             .default("cloud_efficiency")
             .check(one_of(DISK_CATEGORIES))
             .moot_when(has_no_nodes)
-            .wire("data_disk_category")
-            .kept_when_absent(),
+            .wire("data_disk_category"),
         optional("image_id", Text, Replace, "The nodes' ECS image.").sent_to("ecs_image_id").never_read(),
         optional(
             "release_eip",
@@ -75,8 +71,6 @@ pub fn attributes() -> Vec<Attribute> {
         computed("slb_id", Text, "The cluster's load balancer.").read_from("external_loadbalancer_id"),
         computed("security_group_id", Text, "The nodes' security group."),
         computed("agent_version", Text, "The version of the agent on the nodes."),
-        computed("nodes", objects(node), "The nodes, in the master's order.")
-            .follows(&["node_number"])
-            .kept_when_absent(),
+        computed("nodes", objects(node), "The nodes, in the master's order.").follows(&["node_number"]),
     ]
 }

@@ -136,7 +136,7 @@ impl Resource<Alicloud> for Swarm {
         }
         if to.is_some_and(|to| to < from) && !plan.is_replacement() {
             let detail =
-                format!("It has {from} nodes. Set node_number to that or more. To rebuild it smaller, taint it.");
+                format!("It has {from} nodes. Set node_number to that or more. To rebuild it smaller, use -replace.");
             plan.refuse("node_number", "A Swarm cluster cannot shrink", detail);
         }
     }

@@ -1,3 +1,4 @@
+# says: The masters cannot grow from 1 to 3
 resource "dynamix_k8s_cp" "it" {
   name             = "shop & co"
   desc             = "второй"

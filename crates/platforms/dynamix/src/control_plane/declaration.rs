@@ -15,7 +15,7 @@ pub fn attributes() -> Vec<Attribute> {
 fn identity() -> Vec<Attribute> {
     vec![
         required("name", Text, Update, "The cluster's name.").check(rule("not be empty", |name| name.text().is_some())),
-        optional("desc", Text, Update, "A description.").kept_when_absent(),
+        optional("desc", Text, Update, "A description."),
         required("rg_id", Integer, Replace, "The resource group.").check(at_least(1)),
         required("k8sci_id", Integer, Replace, "The catalogue item, which sets the version of Kubernetes.")
             .check(at_least(1))
@@ -25,9 +25,7 @@ fn identity() -> Vec<Attribute> {
 }
 
 fn masters() -> Vec<Attribute> {
-    let size = |name, effect, sent, description| {
-        optional(name, Integer, effect, description).computed().sent_to(sent).kept_when_absent()
-    };
+    let size = |name, effect, sent, description| optional(name, Integer, effect, description).computed().sent_to(sent);
     vec![
         size("num", Update, "masterNum", "The number of masters, 1 or 3. It can be lowered, but never raised.")
             .check(at_least(1))
@@ -46,9 +44,8 @@ fn masters() -> Vec<Attribute> {
 }
 
 fn networks() -> Vec<Attribute> {
-    let network = |name, effect, description| {
-        optional(name, Integer, effect, description).computed().check(at_least(0)).kept_when_absent()
-    };
+    let network =
+        |name, effect, description| optional(name, Integer, effect, description).computed().check(at_least(0));
     let parameter = [
         required("key", Text, Update, "The parameter, such as `net.core.somaxconn`."),
         required("value", Text, Update, "Its value."),
@@ -61,21 +58,18 @@ fn networks() -> Vec<Attribute> {
     vec![
         required("network_plugin", Text, FIXED, "`flannel`, `calico` or `weawenet`, if the catalogue item offers it.")
             .check(one_of_any_case(&["flannel", "calico", "weawenet"]).as_warning())
-            .ignoring_case()
-            .kept_when_absent(),
+            .ignoring_case(),
         network("extnet_id", Replace, "The external network; with 0, the platform picks one.")
             .moot_when(|values| is_zero(values, "extnet_id")),
         network("vins_id", FIXED, "The private network; with 0, the platform makes one.")
             .moot_when(|values| is_zero(values, "vins_id")),
         optional("extnet_only", Bool, FIXED, "Whether to use the external network alone.").never_read(),
         optional("with_lb", Bool, FIXED, "Whether the cluster has a load balancer; true by default.")
-            .unset_means(true)
-            .not_in_body()
-            .kept_when_absent(),
+            .omitted(Omitted::Means(true.into()))
+            .not_in_body(),
         optional("ha_mode", Bool, FIXED, "Whether the load balancer has two nodes.")
             .not_in_body()
-            .read_from("balancer.HAmode")
-            .kept_when_absent(),
+            .read_from("balancer.HAmode"),
         optional("lb_sysctl_params", objects(parameter), Update, "Kernel parameters of the load balancer.")
             .check(
                 rule("have a key and a value in each item", move |all| all.items().iter().all(is_complete)).of_whole(),
@@ -114,7 +108,7 @@ fn kubeadm() -> Vec<Attribute> {
 }
 
 fn switches() -> Vec<Attribute> {
-    let state = |name, description| optional(name, Bool, Update, description).not_in_body().kept_when_absent();
+    let state = |name, description| optional(name, Bool, Update, description).not_in_body();
     let choice = |name, description| optional(name, Bool, StateOnly, description);
     let switches = [
         state("enabled", "Whether the cluster is enabled; true by default."),
@@ -123,11 +117,11 @@ fn switches() -> Vec<Attribute> {
         choice("permanently", "Whether a delete is final, as by default, or goes to the recycle bin."),
         choice("store_kubeconfig", "Whether state holds `kubeconfig`, as by default. The vendor's provider lacks it."),
     ];
-    switches.map(|switch| switch.unset_means(true)).into()
+    switches.map(|switch| switch.omitted(Omitted::Means(true.into()))).into()
 }
 
 fn own_results() -> Vec<Attribute> {
-    let of_masters = |attribute: Attribute, path| attribute.read_from(path).kept_when_absent();
+    let of_masters = |attribute: Attribute, path| attribute.read_from(path);
     vec![
         computed("k8s_id", Integer, "The cluster's id, as a number.").read_from("id"),
         of_masters(computed("master_group_id", Integer, "The id of the masters' group."), "k8sGroups.masters.id"),

@@ -15,8 +15,7 @@ pub fn attributes() -> Vec<Attribute> {
             .computed()
             .unordered()
             .check(results::no_null_item())
-            .warn_when_omitted("To be rid of them, set an empty list.")
-            .kept_when_absent()
+            .omitted(Omitted::Unmanaged)
     };
     vec![
         required("k8s_id", Integer, Replace, "The cluster.").check(at_least(1)).wire("k8sId"),
@@ -26,18 +25,13 @@ pub fn attributes() -> Vec<Attribute> {
             })),
         size("num", Update, "workerNum", "The number of nodes. The newest are removed first.")
             .default(1)
-            .check(at_least(1))
-            .kept_when_absent(),
-        size("cpu", Replace, "workerCpu", "Each node's processors.").default(1).check(at_least(1)).kept_when_absent(),
-        size("ram", Replace, "workerRam", "Each node's memory, in MB.")
-            .default(1024)
-            .check(at_least(1))
-            .kept_when_absent(),
+            .check(at_least(1)),
+        size("cpu", Replace, "workerCpu", "Each node's processors.").default(1).check(at_least(1)),
+        size("ram", Replace, "workerRam", "Each node's memory, in MB.").default(1024).check(at_least(1)),
         size("disk", Replace, "workerDisk", "Each node's boot disk, in GB; 0 for the size of the image.")
             .computed()
             .check(at_least(0))
-            .moot_when(|values| results::is_zero(values, "disk"))
-            .kept_when_absent(),
+            .moot_when(|values| results::is_zero(values, "disk")),
         marks("labels", "The nodes' labels, each `key=value`."),
         marks("taints", "The nodes' taints, each `key=value:Effect`."),
         marks("annotations", "The nodes' annotations, each `key=value`."),
@@ -47,11 +41,10 @@ pub fn attributes() -> Vec<Attribute> {
         results::chipset(Replace),
         optional("cloud_init", Text, Update, "The nodes' cloud-init user data, in YAML.")
             .same_when(is_same_document)
-            .wire("userData")
-            .kept_when_absent(),
+            .wire("userData"),
         computed("wg_id", Integer, "The group's id, as a number.").read_from("id"),
         computed("guid", Text, "The group's global id."),
-        results::detailed_info().follows(ANY_UPDATE).kept_when_absent(),
+        results::detailed_info().follows(ANY_UPDATE),
         results::last_updated(),
     ]
 }

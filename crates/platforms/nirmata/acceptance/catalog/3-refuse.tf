@@ -1,3 +1,4 @@
+# says: name cannot be changed
 resource "nirmata_catalog" "it" {
   name   = "renamed"
   labels = { team = "sre" }

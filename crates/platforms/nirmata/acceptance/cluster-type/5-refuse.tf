@@ -1,3 +1,4 @@
+# says: name cannot be changed
 resource "nirmata_cluster_type_registered" "it" {
   name  = "renamed"
   cloud = "Other"

@@ -1,3 +1,4 @@
+# says: Node pools cannot be added or removed
 resource "nirmata_cluster" "it" {
   name                    = "prod"
   cluster_type            = "eks-three-pools"

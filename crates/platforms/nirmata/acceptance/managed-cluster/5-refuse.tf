@@ -1,3 +1,4 @@
+# says: system_metadata cannot be changed
 resource "nirmata_cluster" "it" {
   name                    = "prod"
   cluster_type            = "eks-three-pools"

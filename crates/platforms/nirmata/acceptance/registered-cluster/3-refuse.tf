@@ -1,3 +1,4 @@
+# says: name cannot be changed
 resource "nirmata_cluster_registered" "it" {
   name                    = "renamed"
   cluster_type            = "default-add-ons"

@@ -1,3 +1,4 @@
+# says: access_control_list.permission cannot be changed
 resource "nirmata_cluster_registered" "it" {
   name                    = "edge"
   cluster_type            = "default-add-ons"

@@ -19,8 +19,7 @@ impl Source for Helm {
         let attributes = vec![
             optional("catalog", Text, Replace, CATALOG_DESCRIPTION).not_in_body(),
             optional("repository", Text, Replace, "The name or id of a chart repository that Nirmata has.")
-                .not_in_body()
-                .kept_when_absent(),
+                .not_in_body(),
             optional("application", Text, Replace, "The chart's name.").wire("helmConfig.chartName"),
             optional("chart_version", Text, Replace, "The chart's version.").wire("helmConfig.chartVersion"),
             optional("app_version", Text, Replace, "The version of what it installs.").wire("helmConfig.appVersion"),

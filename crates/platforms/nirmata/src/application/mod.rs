@@ -72,8 +72,8 @@ fn catalog_argument() -> Attribute {
 
 fn release_results() -> Vec<Attribute> {
     vec![
-        computed("version", Text, "The application's first version.").wire("release.version").kept_when_absent(),
-        computed("release_name", Text, "The name of that version's release.").wire("release.name").kept_when_absent(),
+        computed("version", Text, "The application's first version.").wire("release.version"),
+        computed("release_name", Text, "The name of that version's release.").wire("release.name"),
     ]
 }
 

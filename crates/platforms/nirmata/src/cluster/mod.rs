@@ -57,8 +57,7 @@ impl Mode {
             labels(),
             setting("delete_action", Text, on_destroy)
                 .check(one_of(&["remove", "delete"]))
-                .default(self.default_delete_action())
-                .unset_means(self.default_delete_action()),
+                .default(self.default_delete_action()),
         ]
     }
 

@@ -123,7 +123,7 @@ pub fn review(plan: &mut Review<'_>) {
 fn review_number(plan: &mut Review<'_>, existing: usize, wanted: usize) {
     let detail = format!(
         "The cluster has {existing}, and the configuration has {wanted}. Add or remove pools in Nirmata, and give each \
-         a block. To rebuild the cluster, taint it."
+         a block. To rebuild the cluster, use -replace."
     );
     // The number of blocks has not been edited since Flotilla first saw it, so the plan must not be blocked.
     if plan.note(FIRST_COUNT).is_some_and(|count| count == wanted) {

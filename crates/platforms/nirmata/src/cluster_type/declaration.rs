@@ -1,6 +1,8 @@
 //! The arguments of `nirmata_cluster_type_registered`. Wire paths start at the type's spec.
 
-use flotilla_engine::schema::{Attribute, Bool, Integer, Refuse, Text, Update, block, list, map, optional, required};
+use flotilla_engine::schema::{
+    Attribute, Bool, Integer, Omitted, Refuse, Text, Update, block, list, map, optional, required,
+};
 
 use crate::model::{labels, name, not_empty};
 
@@ -52,12 +54,9 @@ fn vault() -> Attribute {
         needed("addon_name", "The name of the Vault agent's add-on.").wire("addOnName"),
         optional("delete_auth_path", Bool, Update, "Whether the path goes when a cluster does.")
             .wire("shouldDeleteAuthPath"),
-        optional("credentials_name", Text, Update, "The name of Vault credentials that Nirmata has.")
-            .not_in_body()
-            .kept_when_absent(),
+        optional("credentials_name", Text, Update, "The name of Vault credentials that Nirmata has.").not_in_body(),
         optional("credentials_id", Text, Update, "Their id, which counts only without `credentials_name`.")
-            .not_in_body()
-            .kept_when_absent(),
+            .not_in_body(),
         block("roles", "A Vault role for a service account.", role).unordered(),
     ];
     block("vault_auth", "How the type's clusters authenticate to Vault.", members).single().not_in_body()
@@ -74,5 +73,5 @@ fn rules() -> Attribute {
     block("cluster_roles", "One rule of the cluster role that Nirmata's users get.", members)
         .unordered()
         .not_in_body()
-        .unread_while_unset()
+        .omitted(Omitted::Unmanaged)
 }

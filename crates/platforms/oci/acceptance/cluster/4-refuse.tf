@@ -1,3 +1,4 @@
+# says: An enhanced cluster cannot become basic
 resource "oci_containerengine_cluster" "it" {
   compartment_id     = "ocid1.compartment.oc1..test"
   vcn_id             = "ocid1.vcn.oc1.iad.test"

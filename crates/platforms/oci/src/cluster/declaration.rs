@@ -3,7 +3,7 @@
 use flotilla_engine::Blocks;
 use flotilla_engine::schema::*;
 
-use crate::formats::{time, upper_case};
+use crate::formats::{clearable, time, upper_case};
 use crate::lifecycle_state;
 use crate::tags::{defined_tags, freeform_tags, security_attributes};
 
@@ -38,7 +38,8 @@ pub fn attributes() -> Vec<Attribute> {
                 required("subnet_id", Text, ReplaceOnceSet, "The regional subnet of the API endpoint."),
                 optional("is_public_ip_enabled", Bool, Update, "Whether the endpoint gets a public address.")
                     .computed(),
-                optional("nsg_ids", set(Text), Update, "Network security groups of the endpoint."),
+                optional("nsg_ids", set(Text), Update, "Network security groups of the endpoint.")
+                    .absent(Absent::Cleared),
                 security_attributes("Zero Trust Packet Routing attributes of the endpoint."),
             ],
         )
@@ -53,7 +54,8 @@ pub fn attributes() -> Vec<Attribute> {
                     "A key whose signatures are accepted.",
                     [optional("kms_key_id", Text, Update, "The key's id.").computed()],
                 )
-                .computed(),
+                .computed()
+                .absent(Absent::Cleared),
             ],
         )
         .single()
@@ -63,9 +65,10 @@ pub fn attributes() -> Vec<Attribute> {
             .follows(&["kubernetes_version"]),
         computed("endpoints", endpoints(), "The addresses of the Kubernetes API.")
             .single()
-            .follows(&["endpoint_config"]),
-        computed("metadata", metadata(), "Who changed the cluster, and when.").single().follows(ANY_UPDATE),
+            .follows(&["endpoint_config.subnet_id", "endpoint_config.is_public_ip_enabled"]),
+        computed("metadata", metadata(), "Who changed the cluster, and when.").single(),
         computed("open_id_connect_discovery_endpoint", Text, "The URL of the OIDC discovery document.")
+            .absent(Absent::Cleared)
             .follows(discovery),
         computed("open_id_connect_discovery_key", Text, "The cluster's own part of that URL.").follows(discovery),
     ];
@@ -119,7 +122,8 @@ fn options() -> Attribute {
             "open_id_connect_token_authentication_config",
             "Login to the cluster with OIDC tokens.",
             token_authentication(),
-        ),
+        )
+        .absent(Absent::Cleared),
         nested(
             "persistent_volume_config",
             "Block volumes made for persistent volume claims.",
@@ -129,8 +133,7 @@ fn options() -> Attribute {
             "service_lb_config",
             "Load balancers made for services.",
             vec![
-                optional("backend_nsg_ids", list(Text), Update, "Default network security groups of the back ends.")
-                    .computed(),
+                clearable("backend_nsg_ids", list(Text), "Default network security groups of the back ends."),
                 freeform_tags("Free-form tags of new load balancers."),
                 defined_tags("Defined tags of new load balancers."),
             ],
@@ -176,9 +179,9 @@ fn token_authentication() -> Vec<Attribute> {
 
 fn endpoints() -> Shape {
     objects([
-        computed("kubernetes", Text, "The address of a cluster without `endpoint_config`."),
+        computed("kubernetes", Text, "The address of a cluster without `endpoint_config`.").absent(Absent::Cleared),
         computed("private_endpoint", Text, "The private address."),
-        computed("public_endpoint", Text, "The public address."),
+        computed("public_endpoint", Text, "The public address.").absent(Absent::Cleared),
         computed("vcn_hostname_endpoint", Text, "The host name inside the network."),
         computed("ipv6endpoint", Text, "The IPv6 address.").wire("ipv6Endpoint"),
     ])
@@ -189,9 +192,9 @@ fn metadata() -> Shape {
         time("time_created", "When the cluster was created."),
         computed("created_by_user_id", Text, "Who created it."),
         computed("created_by_work_request_id", Text, "The work request that created it."),
-        time("time_updated", "When it was last updated."),
-        computed("updated_by_user_id", Text, "Who last updated it."),
-        computed("updated_by_work_request_id", Text, "The work request that last updated it."),
+        time("time_updated", "When it was last updated.").follows(ANY_UPDATE),
+        computed("updated_by_user_id", Text, "Who last updated it.").follows(ANY_UPDATE),
+        computed("updated_by_work_request_id", Text, "The work request that last updated it.").follows(ANY_UPDATE),
         time("time_deleted", "When it was deleted."),
         computed("deleted_by_user_id", Text, "Who deleted it."),
         computed("deleted_by_work_request_id", Text, "The work request that deleted it."),

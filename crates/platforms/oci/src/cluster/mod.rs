@@ -98,7 +98,7 @@ impl Resource<Oci> for Cluster {
             plan.refuse(
                 "type",
                 "An enhanced cluster cannot become basic",
-                "Restore type. To rebuild the cluster, taint it.",
+                "Restore type. To rebuild the cluster, use -replace.",
             );
         }
     }

@@ -3,8 +3,8 @@
 use flotilla_engine::schema::*;
 use flotilla_engine::{Blocks, Value};
 
-use super::{CNI_TYPES, NODE_CHANGES};
-use crate::formats::{float32, iso_duration, same_duration, upper_case};
+use super::CNI_TYPES;
+use crate::formats::{clearable, float32, iso_duration, same_duration, upper_case};
 use crate::lifecycle_state;
 use crate::tags::{defined_tags, freeform_tags};
 use crate::work_request::error_shape;
@@ -28,10 +28,11 @@ pub fn attributes() -> Vec<Attribute> {
         .single()
         .computed()
         .follows(&["node_shape"]),
-        optional("node_metadata", map(Text), Update, "Instance metadata of new nodes, such as `user_data`.").computed(),
-        optional("ssh_public_key", Text, Update, "The SSH key that new nodes accept.").computed(),
-        pairs("initial_node_labels", "A Kubernetes label for new nodes. One empty block removes all labels.", [])
-            .warn_when_omitted("To remove every label, write one empty block: initial_node_labels {}."),
+        clearable("node_metadata", map(Text), "Instance metadata of new nodes, such as `user_data`."),
+        optional("ssh_public_key", Text, Update, "The SSH key that new nodes accept.")
+            .computed()
+            .omitted(Omitted::Unmanaged),
+        pairs("initial_node_labels", "A Kubernetes label for new nodes. One empty block removes all labels.", []),
         freeform_tags("Free-form tags of the pool."),
         defined_tags("Defined tags of the pool, keyed `Namespace.Key`."),
         node_config_details(),
@@ -43,7 +44,8 @@ pub fn attributes() -> Vec<Attribute> {
         optional("quantity_per_subnet", Integer, Update, "Nodes in each of `subnet_ids`. The default is 1.")
             .computed()
             .check(at_least(0)),
-        computed("nodes", nodes(), "The pool's nodes, including some that were deleted lately.").follows(NODE_CHANGES),
+        computed("nodes", nodes(), "The pool's nodes, including some that were deleted lately.")
+            .follows(super::nodes::SIZING),
     ];
     attributes.extend(image());
     attributes.extend(super::vnics::attributes());
@@ -51,13 +53,17 @@ pub fn attributes() -> Vec<Attribute> {
     attributes
 }
 
-/// Repeated blocks of a key, a value and perhaps more, which omitting keeps and one empty block clears.
+/// Repeated blocks of a key, a value and perhaps more, which one empty block clears.
 pub fn pairs(name: &'static str, description: &'static str, more: impl IntoIterator<Item = Attribute>) -> Attribute {
     let pair = [
         optional("key", Text, Update, "The key.").computed(),
         optional("value", Text, Update, "The value.").computed(),
     ];
-    block(name, description, pair.into_iter().chain(more).collect::<Vec<_>>()).computed().cleared_by_empty_block()
+    block(name, description, pair.into_iter().chain(more).collect::<Vec<_>>())
+        .computed()
+        .omitted(Omitted::Unmanaged)
+        .absent(Absent::Cleared)
+        .cleared_by_empty_block()
 }
 
 fn image() -> [Attribute; 4] {
@@ -107,11 +113,13 @@ fn node_config_details() -> Attribute {
             required("size", Integer, Update, "The number of nodes. It is sent only when it changes.")
                 .check(at_least(0)),
             placement_configs(),
-            optional("nsg_ids", set(Text), Update, "Network security groups of the nodes.").computed(),
+            clearable("nsg_ids", set(Text), "Network security groups of the nodes."),
             // Computed, so that a configuration from before this argument does not replace a pool that has a value.
             optional("compute_cluster_id", Text, Replace, "The compute cluster in which nodes are launched.")
                 .computed(),
-            optional("kms_key_id", Text, Update, "The key that encrypts boot volumes.").computed(),
+            optional("kms_key_id", Text, Update, "The key that encrypts boot volumes.")
+                .computed()
+                .absent(Absent::Cleared),
             optional("is_pv_encryption_in_transit_enabled", Bool, Update, "Whether traffic to volumes is encrypted.")
                 .computed(),
             freeform_tags("Free-form tags of new nodes."),
@@ -141,14 +149,18 @@ fn placement_configs() -> Attribute {
         [
             required("availability_domain", Text, Update, "The availability domain's name.").ignoring_case(),
             required("subnet_id", Text, Update, "The nodes' subnet."),
-            optional("capacity_reservation_id", Text, Update, "The capacity reservation to draw on.").computed(),
-            optional("host_group_id", Text, Update, "The host group in which nodes are launched."),
-            optional("fault_domains", list(Text), Update, "The fault domains to use. The default is all.")
-                .computed()
-                .warn_when_omitted("To use every fault domain, set fault_domains = []."),
+            // The vendor's schema makes it computed, but its provider takes a placement without it for another one.
+            clearable("capacity_reservation_id", Text, "The capacity reservation to draw on.")
+                .omitted(Omitted::Zero)
+                .blank(""),
+            optional("host_group_id", Text, Update, "The host group in which nodes are launched.")
+                .absent(Absent::Cleared),
+            clearable("fault_domains", list(Text), "The fault domains to use. The default is all."),
             block("preemptible_node_config", "Makes the nodes preemptible.", [preemption.single().required()])
                 .single()
-                .computed(),
+                .computed()
+                .omitted(Omitted::Zero)
+                .absent(Absent::Cleared),
         ],
     )
     .as_set()
@@ -160,7 +172,7 @@ pub fn is_flannel(pod_network: &Value) -> bool {
 }
 
 fn pod_network() -> Attribute {
-    let native = |name, shape, description| optional(name, shape, Update, description).computed().moot_when(is_flannel);
+    let ids = |name, description| clearable(name, list(Text), description).moot_when(is_flannel);
     block(
         "node_pool_pod_network_option_details",
         "Pod networking. With flannel, only `cni_type` counts.",
@@ -172,9 +184,11 @@ fn pod_network() -> Attribute {
                 "`FLANNEL_OVERLAY` or `OCI_VCN_IP_NATIVE`, as in the cluster.",
             ))
             .check(one_of_any_case(CNI_TYPES)),
-            native("max_pods_per_node", Integer, "The most pods on one node."),
-            native("pod_nsg_ids", list(Text), "Network security groups of the pods."),
-            native("pod_subnet_ids", list(Text), "Subnets of the pods."),
+            optional("max_pods_per_node", Integer, Update, "The most pods on one node.")
+                .computed()
+                .moot_when(is_flannel),
+            ids("pod_nsg_ids", "Network security groups of the pods."),
+            ids("pod_subnet_ids", "Subnets of the pods."),
         ],
     )
     .single()
@@ -221,7 +235,7 @@ fn cycling_details() -> Attribute {
         [
             optional("is_node_cycling_enabled", Bool, Update, "Whether nodes are cycled.")
                 .computed()
-                .warn_when_omitted("To stop cycling, set is_node_cycling_enabled = false."),
+                .omitted(Omitted::Unmanaged),
             surge,
             unavailable,
             optional("cycle_modes", list(Text), Update, "`INSTANCE_REPLACE` or `BOOT_VOLUME_REPLACE`.").computed(),
@@ -229,6 +243,7 @@ fn cycling_details() -> Attribute {
     )
     .single()
     .computed()
+    .omitted(Omitted::Unmanaged)
 }
 
 fn nodes() -> Shape {
@@ -243,8 +258,11 @@ fn nodes() -> Shape {
         computed("private_ip", Text, "The node's private address."),
         computed("public_ip", Text, "The node's public address."),
         computed("state", Text, "The node's lifecycle state.").wire("lifecycleState"),
-        computed("lifecycle_details", Text, "Why the node is in its state."),
-        computed("error", error_shape(), "What went wrong with the node.").single().wire("nodeError"),
+        computed("lifecycle_details", Text, "Why the node is in its state.").absent(Absent::Cleared),
+        computed("error", error_shape(), "What went wrong with the node.")
+            .single()
+            .wire("nodeError")
+            .absent(Absent::Cleared),
         freeform_tags("Free-form tags of the node.").into_result(),
         defined_tags("Defined tags of the node.").into_result(),
     ])

@@ -1,6 +1,7 @@
 //! `oci_containerengine_node_pool`.
 
 mod declaration;
+mod nodes;
 mod sizing;
 mod vnics;
 
@@ -22,25 +23,6 @@ const POOLS: Collection = Collection("nodePools");
 /// An update or a delete may first spend this long draining nodes.
 pub const LONGEST_GRACE_MINUTES: u64 = 60;
 const MOST_NODES_EXPLAINED: usize = 10;
-/// What can change a pool's nodes: four arguments that do so directly, and then the [`NODE_SETTINGS`].
-const NODE_CHANGES: &[&str] = &[
-    "node_config_details",
-    "subnet_ids",
-    "quantity_per_subnet",
-    "node_pool_cycling_details",
-    "kubernetes_version",
-    "node_shape",
-    "node_shape_config",
-    "node_source_details",
-    "node_metadata",
-    "ssh_public_key",
-    "initial_node_labels",
-    "network_launch_type",
-    "primary_vnic",
-    "secondary_vnics",
-];
-/// What an existing node takes on only by being cycled.
-const NODE_SETTINGS: &[&str] = NODE_CHANGES.split_at(4).1;
 
 pub struct NodePool;
 
@@ -89,15 +71,9 @@ impl Resource<Oci> for NodePool {
     fn review(&self, plan: &mut Review<'_>) {
         if let Some(sizing) = Move::of(plan.prior, |path| plan.touches(path)).filter(|_| !plan.is_replacement()) {
             sizing.review(plan);
-        }
-        let is_updated = plan.is_in_place();
-        let cause = NODE_SETTINGS.iter().find(|setting| plan.touches(setting));
-        if let Some(cause) = cause.filter(|_| is_updated && is_cycling(plan.wanted)) {
-            let detail = format!("Node cycling is on and {cause} changes, so each node is drained and rebuilt.");
-            plan.warn(cause, "The pool's nodes will be cycled", detail);
-        } else if is_updated && is_cycling(plan.wanted) && !is_cycling(plan.prior) {
-            let detail = "Node cycling is switched on, so any node that was made with earlier settings is rebuilt.";
-            plan.warn("node_pool_cycling_details", "The pool's nodes may be cycled", detail);
+            plan.plan("nodes", Value::Unknown);
+        } else if plan.is_in_place() {
+            nodes::review(plan);
         }
         let pod_network = plan.config.at("node_config_details.node_pool_pod_network_option_details");
         let has_native_settings = pod_network.at("max_pods_per_node").as_i64().is_some_and(|pods| pods > 0)
@@ -154,7 +130,7 @@ fn update_requests(change: &Change<'_>) -> Vec<Json> {
     }
     // Whether the service cycles on its stored setting alone is not documented, so a change that calls for it asks.
     let is_cycling = is_cycling(&change.wanted);
-    if is_cycling && NODE_SETTINGS.iter().any(|setting| change.touches(setting)) {
+    if is_cycling && nodes::SETTINGS.iter().any(|setting| change.touches(setting)) {
         restated.push("node_pool_cycling_details");
     }
     let (mut requests, mut body) = (Vec::from_iter(sizing.map(Move::emptying)), change.body_with(&restated));

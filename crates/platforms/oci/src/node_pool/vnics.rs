@@ -2,7 +2,7 @@
 
 use flotilla_engine::schema::*;
 
-use crate::formats::upper_case;
+use crate::formats::{clearable, upper_case};
 use crate::tags::{defined_tags, freeform_tags, security_attributes};
 
 fn chosen(name: &'static str, shape: Shape, description: &'static str) -> Attribute {
@@ -31,7 +31,8 @@ pub fn attributes() -> [Attribute; 3] {
                 chosen("nic_index", Integer, "The physical network card to use."),
                 block("create_vnic_details", "The VNIC itself.", details()).single().required(),
             ],
-        ),
+        )
+        .absent(Absent::Cleared),
     ]
 }
 
@@ -43,7 +44,7 @@ fn details() -> Vec<Attribute> {
         chosen("assign_ipv6ip", Bool, "Whether it gets an IPv6 address.").wire("assignIpv6Ip"),
         chosen("assign_public_ip", Bool, "Whether it gets a public address."),
         chosen("ip_count", Integer, "How many addresses it has for pods."),
-        chosen("nsg_ids", set(Text), "Its network security groups."),
+        clearable("nsg_ids", set(Text), "Its network security groups."),
         chosen("skip_source_dest_check", Bool, "Whether it may forward traffic."),
         block(
             "ipv6address_ipv6subnet_cidr_pair_details",

@@ -1,3 +1,4 @@
+# says: aks_region cannot be changed
 resource "spotinst_ocean_aks_np" "it" {
   name                                   = "store"
   controller_cluster_id                  = "shop"

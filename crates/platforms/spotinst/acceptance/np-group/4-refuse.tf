@@ -1,3 +1,4 @@
+# says: os_type cannot be changed
 resource "spotinst_ocean_aks_np_virtual_node_group" "it" {
   name     = "web"
   ocean_id = spotinst_ocean_aks_np.base.id

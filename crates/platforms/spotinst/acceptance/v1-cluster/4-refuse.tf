@@ -1,3 +1,4 @@
+# says: aks_name cannot be changed
 resource "spotinst_ocean_aks" "it" {
   name                    = "store"
   acd_identifier          = "acd-0a0b0c0d"

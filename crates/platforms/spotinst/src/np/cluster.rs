@@ -69,8 +69,8 @@ fn health() -> Attribute {
         "Seconds that a node may be unhealthy before it is replaced. Spot's default is 180.",
     );
     let members = [
-        amount(grace, 60.0, f64::INFINITY, 120),
-        amount(patience, 120.0, 3600.0, 180),
+        amount(grace, 60.0, f64::INFINITY).omitted(Omitted::Means(120.into())),
+        amount(patience, 120.0, 3600.0).omitted(Omitted::Means(180.into())),
         flag("should_replace_unhealthy_instances", "Whether unhealthy nodes are replaced.").default(false),
     ];
     block("health", "Health checks of the nodes.", members).single()
@@ -91,12 +91,12 @@ pub fn hours(name: &'static str, description: &'static str) -> Attribute {
 fn scheduling() -> Attribute {
     let parameters = || {
         let [size, healthy, comment, budgets, restrictions] = roll_parameters(Update);
-        let share = |attribute: Attribute| attribute.unset_marker(-1).check(between(1, 100));
+        let share = |attribute: Attribute| attribute.blank(-1).check(between(1, 100));
         vec![
-            share(size).unset_means(20),
-            share(healthy).unset_means(50),
+            share(size).omitted(Omitted::Means(20.into())),
+            share(healthy).omitted(Omitted::Means(50.into())),
             comment,
-            budgets.unset_means(true),
+            budgets.omitted(Omitted::Means(true.into())),
             restrictions,
         ]
     };
@@ -112,7 +112,7 @@ fn scheduling() -> Attribute {
         block("parameters_upgrade_config", "For an `autoUpgradeVersion` task.", upgrade).single().wire("upgradeConfig"),
     ];
     let task = [
-        required("is_enabled", Bool, Update, "Whether the task runs.").unset_means(flotilla_engine::Value::Null),
+        required("is_enabled", Bool, Update, "Whether the task runs.").omitted(Omitted::Nothing),
         required("task_type", Text, Update, "`clusterRoll` or `autoUpgradeVersion`.")
             .check(known(&["clusterRoll", "autoUpgradeVersion"])),
         required("cron_expression", Text, Update, "When it runs, as a Unix cron expression in UTC."),

@@ -77,7 +77,7 @@ impl Resource<Spot> for Group {
             ocean_id(),
             nodes::availability_zones(),
             // Here `false` is more than "not set": it overrides the template.
-            nodes::public_ip().filled_in(false),
+            nodes::public_ip().omitted(Omitted::Inherits(false.into())),
             flag("restrict_scale_down", "Whether nodes stay until they run no pods."),
             block("scheduling", "The group's timetable.", [hours]).single(),
         ];

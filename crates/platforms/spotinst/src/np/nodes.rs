@@ -29,28 +29,29 @@ pub fn public_ip() -> Attribute {
 
 pub fn attributes() -> Vec<Attribute> {
     let map_count = optional("vm_max_map_count", Integer, Update, "The most memory map areas of a process.");
-    let sysctls = block("sysctls", "Kernel settings.", [amount(map_count, 65530.0, 262_144.0, 0)]).single_in_practice();
-    let disk_size = number("os_disk_size_gb", "The size of the system disk. Spot's default is 128.").filled_in(128);
-    let draining =
-        optional("draining_timeout", Integer, Update, "Seconds that a node is given to drain.").filled_in(300);
+    let sysctls = block("sysctls", "Kernel settings.", [amount(map_count, 65530.0, 262_144.0)]).single_in_practice();
+    let disk_size = number("os_disk_size_gb", "The size of the system disk. Spot's default is 128.")
+        .omitted(Omitted::Inherits(128.into()));
+    let draining = optional("draining_timeout", Integer, Update, "Seconds that a node is given to drain.")
+        .omitted(Omitted::Inherits(300.into()));
     vec![
         number("max_pods_per_node", "The most pods on one node. Spot's default is 110.")
             .check(between(0, 250))
-            .filled_in(110)
+            .omitted(Omitted::Inherits(110.into()))
             .wire("nodePoolProperties.maxPodsPerNode"),
-        amount(disk_size, 32.0, 1023.0, 0).wire("nodePoolProperties.osDiskSizeGB"),
+        amount(disk_size, 32.0, 1023.0).wire("nodePoolProperties.osDiskSizeGB"),
         text("os_disk_type", "`Managed`, or Spot's default `Ephemeral`.")
             .check(known(&["Managed", "Ephemeral"]))
-            .filled_in("Ephemeral")
+            .omitted(Omitted::Inherits("Ephemeral".into()))
             .wire("nodePoolProperties.osDiskType"),
         optional("os_type", Text, FIXED, "`Windows`, or the default `Linux`.")
             .check(known(&["Linux", "Windows"]))
-            .default("")
-            .unset_means("Linux")
+            .blank("")
+            .omitted(Omitted::Means("Linux".into()))
             .wire("nodePoolProperties.osType"),
         text("os_sku", "The operating system, which must suit `os_type`. Spot's default is `Ubuntu`.")
             .check(known(&["Ubuntu", "AzureLinux", "CBLMariner", "Windows2019", "Windows2022"]))
-            .filled_in("Ubuntu")
+            .omitted(Omitted::Inherits("Ubuntu".into()))
             .wire("nodePoolProperties.osSKU"),
         text("kubernetes_version", "The version of the nodes. Without it they follow the control plane.")
             .wire("nodePoolProperties.kubernetesVersion"),
@@ -59,22 +60,25 @@ pub fn attributes() -> Vec<Attribute> {
         block("linux_os_config", "Settings of Linux nodes.", [sysctls])
             .single_in_practice()
             .wire("nodePoolProperties.linuxOSConfig"),
-        number("min_count", "The fewest nodes.").check(at_least(0)).filled_in(0).wire("nodeCountLimits.minCount"),
+        number("min_count", "The fewest nodes.")
+            .check(at_least(0))
+            .omitted(Omitted::Inherits(0.into()))
+            .wire("nodeCountLimits.minCount"),
         number("max_count", "The most nodes. Spot's default is 1000.")
             .check(at_least(0))
-            .filled_in(1000)
+            .omitted(Omitted::Inherits(1000.into()))
             .wire("nodeCountLimits.maxCount"),
-        spot_percentage().filled_in(100).wire("strategy.spotPercentage"),
-        fallback_to_ondemand().filled_in(true).wire("strategy.fallbackToOd"),
-        amount(draining, 300.0, 3600.0, 0).wire("strategy.drainingTimeout"),
+        spot_percentage().omitted(Omitted::Inherits(100.into())).wire("strategy.spotPercentage"),
+        fallback_to_ondemand().omitted(Omitted::Inherits(true.into())).wire("strategy.fallbackToOd"),
+        amount(draining, 300.0, 3600.0).wire("strategy.drainingTimeout"),
         flag("should_utilize_commitments", "Whether unused reservations and savings plans are used before spot VMs.")
             .default(false)
             .wire("strategy.shouldUtilizeCommitments"),
         auto_headroom_percentage().wire("autoScale.autoHeadroomPercentage"),
         headrooms(
             "headrooms",
-            |name, description| number(name, description).unset_means(0),
-            number("num_of_units", "How many units are kept.").unset_means(0),
+            |name, description| number(name, description).omitted(Omitted::Means(0.into())),
+            number("num_of_units", "How many units are kept.").omitted(Omitted::Means(0.into())),
         )
         .wire("autoScale.headrooms"),
         optional("tags", map(Text), Update, "Azure tags of the nodes.").check(at_most_entries(20)),
@@ -86,7 +90,7 @@ pub fn attributes() -> Vec<Attribute> {
 }
 
 fn filters() -> Attribute {
-    let fraction = |name, description| optional(name, Number, Update, description).unset_marker(-1);
+    let fraction = |name, description| optional(name, Number, Update, description).blank(-1);
     let choices = |name, description| optional(name, set(Text), Update, description).dropping_empty_items();
     let members = [
         number("min_vcpu", "The fewest vCPUs.").check(at_least(2)).wire("minVCpu"),

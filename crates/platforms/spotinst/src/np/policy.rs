@@ -46,7 +46,7 @@ pub fn attributes() -> Vec<Attribute> {
     let [size, healthy, comment, budgets, restrictions] = roll_parameters(StateOnly);
     let scope = |name, description| setting(name, list(Text), description).dropping_empty_items();
     let roll = [
-        size.unset_marker(-1).check(between(0, 100)),
+        size.blank(-1).check(between(0, 100)),
         healthy.check(between(-1, 100)),
         comment,
         budgets,

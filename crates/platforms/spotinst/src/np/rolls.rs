@@ -129,7 +129,7 @@ impl<'a> Rolls<'a> {
 
     /// Makes a roll pending if a run was killed before it could start it.
     async fn recover(&self) -> Result<()> {
-        let (intents, Object { id, values, is_import }) = (&self.spot.intents, self.object);
+        let (intents, Object { id, values, is_import, .. }) = (&self.spot.intents, self.object);
         // An import does not know a group's cluster yet.
         let is_open = !policy::is_pending(values) && !is_import;
         let Some(earlier) = intents.find(id).filter(|_| is_open) else { return Ok(()) };

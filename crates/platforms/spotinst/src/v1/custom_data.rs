@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::alphabet::STANDARD;
 use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
-use flotilla_engine::schema::Attribute;
+use flotilla_engine::schema::{Attribute, Omitted};
 use flotilla_engine::{Secret, Value};
 
 use crate::arguments::text;
@@ -20,7 +20,7 @@ pub fn attribute() -> Attribute {
         .computed()
         // The vendor's is not, and so the CLI itself logs both values whenever a refresh finds it changed.
         .sensitive()
-        .unset_means(NONE)
+        .omitted(Omitted::Means(NONE.into()))
         .same_when(|a, b| encode(a) == encode(b))
         .encoded(|value| encode(value).into())
 }

@@ -16,8 +16,8 @@ pub fn cluster() -> Vec<Attribute> {
         "Seconds after its launch before a node is checked. Spot's default is 600.",
     );
     let strategy = [
-        spot_percentage().unset_means(100),
-        fallback_to_ondemand().default(true).unset_means(true).wire("fallbackToOd"),
+        spot_percentage().omitted(Omitted::Means(100.into())),
+        fallback_to_ondemand().default(true).wire("fallbackToOd"),
     ];
     let sizes = texts("whitelist", "The sizes to choose from, such as `standard_ds2_v2`.");
     let mut attributes = vec![
@@ -40,11 +40,17 @@ pub fn cluster() -> Vec<Attribute> {
         aks("aks_resource_group_name", "aks.resourceGroupName", "The AKS cluster's resource group."),
         v1_autoscaler(),
         block("strategy", "The mix of spot and regular VMs.", strategy).single_in_practice(),
-        block("health", "Health checks of the nodes.", [amount(grace, 1.0, f64::INFINITY, 600)]).single().computed(),
+        block(
+            "health",
+            "Health checks of the nodes.",
+            [amount(grace, 1.0, f64::INFINITY).omitted(Omitted::Means(600.into()))],
+        )
+        .single()
+        .computed(),
         zones().computed().under("virtualNodeGroupTemplate"),
         block("vm_sizes", "The VM sizes of the nodes.", [sizes])
             .single_in_practice()
-            .unread_while_unset()
+            .omitted(Omitted::Unmanaged)
             .under("virtualNodeGroupTemplate"),
     ];
     attributes.extend(launch().map(|attribute| attribute.under("virtualNodeGroupTemplate.launchSpecification")));
@@ -56,7 +62,7 @@ fn zones() -> Attribute {
 }
 
 fn max_pods() -> Attribute {
-    optional("max_pods", Integer, Update, "The most pods on one node.").unset_marker(0).check(between(10, 250))
+    optional("max_pods", Integer, Update, "The most pods on one node.").blank(0).check(between(10, 250))
 }
 
 fn tags() -> Attribute {
@@ -80,7 +86,7 @@ fn imported(name: &'static str, description: &'static str) -> Attribute {
 }
 
 fn v1_autoscaler() -> Attribute {
-    let limit = |name, description| amount(optional(name, Integer, Update, description), 1.0, f64::INFINITY, 0);
+    let limit = |name, description| amount(optional(name, Integer, Update, description), 1.0, f64::INFINITY);
     let scale_down = optional("max_scale_down_percentage", Number, Update, "The share of nodes that may go at once.");
     let percentage =
         optional("percentage", Integer, Update, "Its size, as a percentage of what the workloads request.");
@@ -89,7 +95,7 @@ fn v1_autoscaler() -> Attribute {
             limit("max_vcpu", "The most vCPUs in all.").wire("maxVCpu"),
             limit("max_memory_gib", "The most memory in all.").computed(),
         ],
-        amount(scale_down, 0.1, 100.0, 0).computed(),
+        amount(scale_down, 0.1, 100.0).computed(),
         [
             flag("is_enabled", "Whether automatic headroom is kept.").computed(),
             percentage.check(between(0, 100)).computed(),
@@ -128,17 +134,17 @@ fn launch() -> [Attribute; 12] {
     [
         required("ssh_public_key", Text, Update, "The key that may log in to the nodes.")
             .wire("login.sshPublicKey")
-            .kept_when_absent(),
+            .absent(Absent::Untold),
         imported("user_name", "The administrator's name on the nodes.").wire("login.userName"),
         optional("resource_group_name", Text, FIXED, "The resource group of the nodes.").computed().ignoring_case(),
         custom_data::attribute(),
-        max_pods().filled_in(110).unread_while_unset(),
-        tags().unread_while_unset(),
-        os_disk(None).unread_while_unset(),
+        max_pods().omitted(Omitted::Unmanaged),
+        tags().omitted(Omitted::Unmanaged),
+        os_disk(None).omitted(Omitted::Unmanaged),
         block("managed_service_identity", "A managed identity of the nodes.", identity)
             .as_set()
             .wire("managedServiceIdentities")
-            .unread_while_unset(),
+            .omitted(Omitted::Unmanaged),
         block("image", "The image of the nodes.", [marketplace]).single_in_practice().computed(),
         block("extension", "A VM extension, besides those of the AKS cluster.", extension)
             .as_set()
@@ -198,7 +204,7 @@ pub fn group() -> Vec<Attribute> {
         zones(),
         block("label", "A Kubernetes label of the nodes.", label).as_set().encoded(with_empty_strings).wire("labels"),
         taints("taint").wire("taints"),
-        block("resource_limits", "The most that the group may grow to.", [amount(limit, 1.0, f64::INFINITY, 0)])
+        block("resource_limits", "The most that the group may grow to.", [amount(limit, 1.0, f64::INFINITY)])
             .single_in_practice(),
         block(
             "autoscale",
