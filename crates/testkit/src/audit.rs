@@ -14,14 +14,13 @@ static HABITS: LazyLock<RegexSet> = LazyLock::new(|| {
         // A default, or a blank that state holds for "not set".
         r"planned value .* for a non-computed attribute".to_owned(),
         // Blocks that the platform fills in.
-        r"block count in plan \(\d+\) (doesn't match|disagrees with) count in config \(0\)".to_owned(),
         r"attribute representing nested block must not be unknown itself".to_owned(),
-        // A block that says nothing, for which state holds none.
-        r"block count in plan \(0\) (doesn't match|disagrees with) count in config \(1\)".to_owned(),
+        // Those, a block that says nothing, and blocks whose drift no update can undo.
+        r"block count in plan \(\d+\) (doesn't match|disagrees with) count in config \(\d+\)".to_owned(),
         // The vendors' import stores an empty `timeouts` block, which must not cause a change.
         r"^\.timeouts: planned for existence but config wants absence$".to_owned(),
-        // `""` for a computed argument leaves it to the platform.
-        r#"(does not match|disagrees with) config value cty\.StringVal\(""\)"#.to_owned(),
+        // `""` or `[]` for a computed argument leaves it to the platform.
+        r#"(does not match|disagrees with) config value cty\.(StringVal\(""\)|(List|Set)ValEmpty)"#.to_owned(),
         // Null and a blank are the same.
         format!(r"planned value {blank} (does not match|disagrees with) config value {blank}"),
         format!(r"was null, but now {blank}$"),

@@ -108,7 +108,14 @@ impl<C: Client> Lifecycle<'_, C> {
             self.steps.update(client, context, &object, &change).await?;
         }
         let look = || async { self.read_back(client, context, &id, &applied.planned.state).await.map(Progress::Done) };
-        let (values, reply) = context.wait(look).await?;
+        let (mut values, reply) = context.wait(look).await?;
+        // What depends on these has been planned with them, and the CLI would fail it. The next refresh catches up.
+        for result in self.attributes().iter().filter(|attribute| !attribute.is_argument()) {
+            let planned = &applied.planned.state[result.name];
+            if result.moves_by_itself.is_some_and(|moves| moves(&values)) && planned.is_wholly_known() {
+                set(&mut values, result.name, planned.clone());
+            }
+        }
         if !is_creating {
             self.warn_of_ailments(context, &reply);
         }

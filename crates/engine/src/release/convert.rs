@@ -255,14 +255,18 @@ fn is_filled_in(
     answer: Answer<'_>,
     is_named: bool,
 ) -> bool {
-    let is_default = !own.planned_default().is_null() && value == own.planned_default();
+    let is_default = own.declared_default() == Some(value);
+    // The release stores a blank too, but plans none.
+    let is_planned_blank = own.blank.as_ref() == Some(value);
     let was_blank = is_blank(shown, held);
     match answer {
         Answer::Whole => false,
         // Without the platform's value in state, writing that very value would replace the object.
         Answer::Refresh if is_named && own.effect == Some(Effect::Replace) => false,
         // A plan never takes the platform's choice out of state: the apply would send that as a removal.
-        Answer::Plan { config } => is_blank(shown, config) && (is_default || own.is_computed() && was_blank),
+        Answer::Plan { config } => {
+            is_blank(shown, config) && (is_default || is_planned_blank || own.is_computed() && was_blank)
+        }
         // A refresh may, if the configuration never names the argument.
         Answer::Refresh => (was_blank || !is_named) && (is_default || own.is_computed()),
         Answer::Applied => was_blank && (is_default || own.is_computed()),

@@ -300,7 +300,8 @@ impl Attribute {
         Self { ends_as: Some(value.into()), ..self }
     }
 
-    /// While the test holds for the enclosing object, the platform or an autoscaler changes the argument.
+    /// While the test holds for the enclosing object, the platform or an autoscaler changes the value. `discover`
+    /// puts such an argument under `ignore_changes`, and an update leaves such a result as it was planned.
     pub fn moves_by_itself(self, test: fn(&Value) -> bool) -> Self {
         Self { moves_by_itself: Some(test), ..self }
     }

@@ -62,7 +62,7 @@ impl Attribute {
     }
 
     /// How the vendor's state spells "no value", such as `-1` or `false`. Plans and state hold it in place of null.
-    /// A number that is spelt so is never sent, and makes any other number a value, zero too.
+    /// A marker such as `-1` is never sent, and makes zero a value.
     pub fn blank(self, blank: impl Into<Value>) -> Self {
         let blank = blank.into();
         let is_zero_a_value = self.omitted == Omitted::Zero && blank != self.shape.zero();

@@ -5,7 +5,7 @@ use flotilla_plugin::Value;
 use super::compare::{Unknowns, is_inherited, partners, same, same_objects};
 use super::diff::Difference;
 use super::object_of;
-use crate::schema::{ANY_UPDATE, Attribute, Effect, Mode, Shape};
+use crate::schema::{ANY_UPDATE, Attribute, Effect, Mode, Omitted, Shape};
 
 /// Says whether an entry, given by its map's name and its key, belongs to somebody else and must be left alone.
 pub type ForeignEntries<'a> = &'a (dyn Fn(&str, &str) -> bool + Sync);
@@ -46,7 +46,8 @@ impl Planner<'_> {
             };
         }
         // A default cannot say what an imported object was created with.
-        if is_omitted && !is_new && prior.is_null() && !attribute.is_read_back() && !attribute.is_block {
+        let is_unreported = !attribute.is_read_back() || attribute.is_fixed() && attribute.declared_default().is_some();
+        if is_omitted && !is_new && prior.is_null() && is_unreported && !attribute.is_block {
             return Value::Null;
         }
         if !self.is_own && is_inherited(attribute, prior, config) {
@@ -112,11 +113,13 @@ impl Planner<'_> {
 }
 
 /// The vendors' providers read `""` for a computed argument as "leave it to the platform". For an argument with a
-/// default, it is the default.
+/// default, it is the default. An empty list is omitted where the platform cannot be without items.
 pub fn is_omitted(attribute: &Attribute, config: &Value) -> bool {
     match config {
         Value::Null => true,
-        Value::List(blocks) => attribute.is_block && blocks.is_empty(),
+        Value::List(items) if items.is_empty() => {
+            attribute.is_block || attribute.mode == Mode::OptionalComputed && attribute.omitted == Omitted::Kept
+        }
         Value::String(text) if text.is_empty() => {
             attribute.mode == Mode::OptionalComputed || attribute.declared_default().is_some()
         }

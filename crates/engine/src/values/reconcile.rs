@@ -4,7 +4,7 @@ use flotilla_plugin::Value;
 
 use super::compare::{Unknowns, is_inherited, is_unset, pair, partners, same, same_objects};
 use super::object_of;
-use crate::schema::{Attribute, Mode, Omitted};
+use crate::schema::{Attribute, Effect, Mode, Omitted};
 
 /// The reported object, in the stored spelling wherever the meaning is the same.
 ///
@@ -42,7 +42,7 @@ fn merge_object(members: &[Attribute], stored: &Value, reported: &Value, is_nest
 fn stand_in_for_null(attribute: &Attribute) -> Option<&Value> {
     match attribute.declared_default() {
         // The vendor's provider would replace an object whose state lacks it.
-        Some(default) if attribute.is_fixed() => Some(default),
+        Some(default) if attribute.effect == Some(Effect::Replace) => Some(default),
         _ => attribute.blank.as_ref(),
     }
 }

@@ -160,9 +160,17 @@ fn is_superseded(attribute: &Attribute, siblings: &[Attribute], config: &Value) 
         && given.any(|sibling| excludes(attribute, sibling) || excludes(sibling, attribute))
 }
 
-fn switches(block: &Attribute) -> impl Iterator<Item = &Attribute> {
-    let members = block.shape.members().unwrap_or_default();
-    members.iter().filter(|member| matches!(member.shape, Shape::Bool) && member.effect == Some(Effect::Update))
+/// The dotted paths of the booleans in a single block, and in the single blocks inside it.
+fn switches(block: &Attribute) -> Vec<String> {
+    let mut found = Vec::new();
+    for member in block.shape.members().unwrap_or_default() {
+        if matches!(member.shape, Shape::Bool) && member.effect == Some(Effect::Update) {
+            found.push(member.name.to_owned());
+        } else if member.holds_one_object() {
+            found.extend(switches(member).iter().map(|inner| format!("{}.{inner}", member.name)));
+        }
+    }
+    found
 }
 
 fn cleared(attribute: &Attribute, value: &Value) -> Value {
@@ -171,7 +179,7 @@ fn cleared(attribute: &Attribute, value: &Value) -> Value {
     }
     let mut block = value.clone();
     for switch in switches(attribute) {
-        if let Some(Value::Bool(is_on)) = block.at_mut(switch.name) {
+        if let Some(Value::Bool(is_on)) = block.at_mut(&switch) {
             *is_on = false;
         }
     }
@@ -180,8 +188,8 @@ fn cleared(attribute: &Attribute, value: &Value) -> Value {
 
 fn how_to_clear(attribute: &Attribute) -> String {
     let name = attribute.name;
-    if let Some(switch) = switches(attribute).next().filter(|_| attribute.holds_one_object()) {
-        return format!("To turn it off, write the block with {} = false.", switch.name);
+    if let Some(switch) = switches(attribute).first().filter(|_| attribute.holds_one_object()) {
+        return format!("To turn it off, write the block with {switch} = false.");
     }
     match attribute.shape {
         _ if attribute.is_cleared_by_empty_block => format!("To clear it, write one empty block: {name} {{}}."),

@@ -74,8 +74,8 @@ impl Findings {
             self.invalid(place, &format!("have at least {}, not {count}", attribute.min_items));
         }
         // An empty optional string is "not set", but a required one has to pass the checks.
-        let is_unset =
-            attribute.blank.as_ref() == Some(value) || value.as_str() == Some("") && attribute.mode != Mode::Required;
+        let is_unset = attribute.planned_default() == value && attribute.declared_default().is_none()
+            || value.as_str() == Some("") && attribute.mode != Mode::Required;
         if is_unset {
             return;
         }

@@ -137,8 +137,8 @@ impl Dialect {
                     || sources.iter().any(|source| source[attribute.name] == *value)
             }
         };
-        let is_blank_number = attribute.blank.as_ref() == Some(value) && value.as_f64().is_some();
-        if is_nothing || is_blank_number || is_unset(attribute, value) && !is_deliberate {
+        let is_marker = attribute.blank.as_ref() == Some(value) && *value != attribute.shape.zero();
+        if is_nothing || is_marker || is_unset(attribute, value) && !is_deliberate {
             return None;
         }
         Some(self.value(attribute, value, sources))

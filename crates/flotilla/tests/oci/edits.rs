@@ -7,6 +7,10 @@ use flotilla_testkit::{Cli, Json, Project, Way, json};
 const NO_CHANGE: [&str; 6] =
     ["ad_case", "duration_spelling", "float32", "lb_reorder", "cluster_cni_case", "tag_ignored_nested"];
 
+/// Where the vendor planned nothing and left in force what had been removed.
+const CLEARED: [&str; 6] =
+    ["addon_config_removed", "cycling_removed", "fd_remove", "labels_remove_all", "maps_omitted", "ssh_emptied"];
+
 /// All that the updates send. The vendor's provider repeats most of the pool in each.
 fn expected_writes() -> Json {
     let place = |more: Json| {
@@ -40,7 +44,13 @@ fn expected_writes() -> Json {
                 "nodeSourceDetails": {"sourceType": "IMAGE", "imageId": "ocid1.image.oc1.iad.example2"},
             },
         ],
-        // The one change of an add-on that is sent: a request without a version unpins it.
+        "cycling_removed": [{"nodePoolCyclingDetails": {"isNodeCyclingEnabled": false}}],
+        "fd_remove": [{"nodeConfigDetails": {"placementConfigs": place(json!({}))}}],
+        "labels_remove_all": [{"initialNodeLabels": []}],
+        "maps_omitted": [{"freeformTags": {}, "nodeMetadata": {}}],
+        "ssh_emptied": [{"sshPublicKey": ""}],
+        "addon_config_removed": [{"configurations": []}],
+        // A request without a version unpins it.
         "addon_unpin": [{}],
         "endpoint_add": [{"endpointConfig": {"subnetId": "ocid1.subnet.oc1.iad.a"}}],
     })
@@ -81,7 +91,13 @@ fn each_recorded_edit_gives_the_vendors_result_or_a_better_one() {
 
     for (name, result) in &results {
         let change = plan.change(&Project::address_of(resource(name)));
-        let actions = if NO_CHANGE.contains(&name.as_str()) { &json!(["no-op"]) } else { &result["plan"]["actions"] };
+        let actions = if NO_CHANGE.contains(&name.as_str()) {
+            &json!(["no-op"])
+        } else if CLEARED.contains(&name.as_str()) {
+            &json!(["update"])
+        } else {
+            &result["plan"]["actions"]
+        };
         assert_eq!(change["actions"], *actions, "{name}");
         if *actions == json!(["delete", "create"]) {
             assert_eq!(change["replace_paths"], result["plan"]["replace_paths"], "{name}");
@@ -91,11 +107,6 @@ fn each_recorded_edit_gives_the_vendors_result_or_a_better_one() {
             assert_eq!(json!(sent), *expected_writes().get(name).unwrap_or(&json!([])), "{name}");
         }
     }
-    plan.output
-        .says("Omitting initial_node_labels")
-        .says("Omitting fault_domains")
-        .says("Omitting configurations")
-        .says("Omitting is_node_cycling_enabled")
-        .says("is emptied");
+    plan.output.says("Omitting defined_tags").says("is emptied");
     project.assert_settled();
 }

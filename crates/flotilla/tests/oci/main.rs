@@ -9,5 +9,6 @@ mod edits;
 mod family;
 mod lookups;
 mod mishaps;
+mod plans;
 mod principals;
 mod vendor;

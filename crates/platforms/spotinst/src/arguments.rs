@@ -44,7 +44,11 @@ pub fn amount(attribute: Attribute, min: f64, max: f64) -> Attribute {
             is_no_amount(value) || value.as_f64().is_some_and(|number| (min..=max).contains(&number))
         }))
         .same_when(|a, b| is_no_amount(a) && is_no_amount(b))
-        .encoded(|value| if is_no_amount(value) { Json::Null } else { value.to_json() })
+        .encoded(encode_amount)
+}
+
+pub fn encode_amount(value: &Value) -> Json {
+    if is_no_amount(value) { Json::Null } else { value.to_json() }
 }
 
 pub fn ocean_id() -> Attribute {

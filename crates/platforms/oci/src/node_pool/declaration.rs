@@ -45,7 +45,8 @@ pub fn attributes() -> Vec<Attribute> {
             .computed()
             .check(at_least(0)),
         computed("nodes", nodes(), "The pool's nodes, including some that were deleted lately.")
-            .follows(super::nodes::SIZING),
+            .follows(super::nodes::SIZING)
+            .moves_by_itself(|_| true),
     ];
     attributes.extend(image());
     attributes.extend(super::vnics::attributes());

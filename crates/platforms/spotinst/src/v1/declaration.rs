@@ -62,7 +62,10 @@ fn zones() -> Attribute {
 }
 
 fn max_pods() -> Attribute {
-    optional("max_pods", Integer, Update, "The most pods on one node.").blank(0).check(between(10, 250))
+    optional("max_pods", Integer, Update, "The most pods on one node.")
+        .blank(0)
+        .check(between(10, 250))
+        .encoded(crate::arguments::encode_amount)
 }
 
 fn tags() -> Attribute {
