@@ -44,7 +44,7 @@ fn expected_writes() -> Json {
                 "nodeSourceDetails": {"sourceType": "IMAGE", "imageId": "ocid1.image.oc1.iad.example2"},
             },
         ],
-        "cycling_removed": [{"nodePoolCyclingDetails": {"isNodeCyclingEnabled": false}}],
+        "cycling_removed": [{"nodePoolCyclingDetails": {"isNodeCyclingEnabled": false, "maximumSurge": "1", "maximumUnavailable": "0"}}],
         "fd_remove": [{"nodeConfigDetails": {"placementConfigs": place(json!({}))}}],
         "labels_remove_all": [{"initialNodeLabels": []}],
         "maps_omitted": [{"freeformTags": {}, "nodeMetadata": {}}],

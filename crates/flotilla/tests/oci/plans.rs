@@ -209,7 +209,9 @@ fn addon(name: &str, more: &str) -> String {
 fn an_installed_add_on_is_taken_over_as_advised_and_dns_is_never_uninstalled() {
     let project = oke::project();
     let enhanced = cluster("type = \"ENHANCED_CLUSTER\"");
-    let output = project.configure(&(enhanced.clone() + &addon("CoreDNS", ""))).try_apply().failed();
+    project.configure(&(enhanced.clone() + &addon("CoreDNS", ""))).apply();
+    project.run("state rm oci_containerengine_addon.CoreDNS").succeeded();
+    let output = project.try_apply().failed();
     output.says("The add-on \"CoreDNS\" already exists").says("override_existing = true").never_says("another name");
     project.configure(&[&*enhanced, &addon("CoreDNS", "override_existing = true"), &addon("CertManager", "")].concat());
     project.apply();
