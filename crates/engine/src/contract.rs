@@ -212,6 +212,17 @@ pub trait Resource<C: Client>: Send + Sync + 'static {
         Ok(Vec::new())
     }
 
+    /// For `flotilla discover`: the dotted paths of the arguments that another object, such as an autoscaler, keeps
+    /// changing. What the object's own values show is declared with `Attribute::moves_by_itself`.
+    async fn moved_by_others(
+        &self,
+        _client: &C,
+        _context: &Context,
+        _values: &Value,
+    ) -> Result<&'static [&'static str]> {
+        Ok(&[])
+    }
+
     /// Rules of the plan that the declaration cannot express. It sees every plan but a destroy.
     fn review(&self, _plan: &mut Review<'_>) {}
 

@@ -29,51 +29,112 @@ pub trait Expressions {
     fn variable(&mut self, attribute: &Attribute) -> String;
 }
 
-/// A `resource` block with the arguments that are set, which plans no change against `state`.
+/// A `resource` block with the arguments that are set, which plans no change against `state`. Nor does it later undo
+/// what moves by itself, or what another object moves: the arguments at the dotted paths `moved_by_others`.
 pub fn resource_block(
     declaration: &Declaration,
     name: &str,
     state: &Value,
+    moved_by_others: &[&str],
     expressions: &mut dyn Expressions,
 ) -> String {
-    let mut writer = Writer { expressions, exactly_one_of: &declaration.exactly_one_of, unread: Vec::new(), top: "" };
-    let mut lines = writer.body(&declaration.attributes, state, true);
-    writer.unread.dedup();
-    if !writer.unread.is_empty() {
-        lines.extend(["".into(), "# The variables count only if the object is ever created again.".into()]);
-        lines.extend(nest("lifecycle", vec![format!("ignore_changes = [{}]", writer.unread.join(", "))]));
+    let exactly_one_of = &declaration.exactly_one_of;
+    let mut writer = Writer { expressions, exactly_one_of, moved_by_others, moving: Vec::new(), unread: Vec::new() };
+    let mut lines = writer.body(&declaration.attributes, state, &Place::default());
+    let ignored = [
+        commented("The platform or an autoscaler changes these, and an apply would undo that.", writer.moving),
+        commented("The variables count only if the object is ever created again.", writer.unread),
+    ]
+    .concat();
+    if !ignored.is_empty() {
+        lines.push(String::new());
+        lines.extend(nest("lifecycle", enclose("ignore_changes = [", ignored, "]")));
     }
     nest(&format!("resource \"{}\" \"{name}\"", declaration.name), lines).join("\n")
 }
 
+/// Items of a list, one on each line, under a comment.
+fn commented(comment: &str, mut items: Vec<String>) -> Vec<String> {
+    items.dedup();
+    let mut lines: Vec<_> = items.iter().map(|item| format!("{item},")).collect();
+    if !lines.is_empty() {
+        lines.insert(0, format!("# {comment}"));
+    }
+    lines
+}
+
 fn nest(header: &str, body: Vec<String>) -> Vec<String> {
+    enclose(&format!("{header} {{"), body, "}")
+}
+
+fn enclose(opening: &str, body: Vec<String>, closing: &str) -> Vec<String> {
     let indented = body.into_iter().map(|line| if line.is_empty() { line } else { format!("  {line}") });
-    [format!("{header} {{")].into_iter().chain(indented).chain(["}".into()]).collect()
+    [opening.to_owned()].into_iter().chain(indented).chain([closing.to_owned()]).collect()
+}
+
+/// Where a value lies within the resource. The default is the resource itself.
+#[derive(Clone, Default)]
+struct Place {
+    /// Names joined with dots, as declarations write them.
+    path: String,
+    /// As `ignore_changes` takes it, such as `pools[1].size`.
+    address: String,
+    /// The items of a set have no addresses, so the set's own stands for all that is in it.
+    is_in_set: bool,
+}
+
+impl Place {
+    fn is_top(&self) -> bool {
+        self.path.is_empty()
+    }
+
+    fn member(&self, name: &str) -> Self {
+        let dot = if self.is_top() { "" } else { "." };
+        let address = if self.is_in_set { self.address.clone() } else { format!("{}{dot}{name}", self.address) };
+        Self { path: format!("{}{dot}{name}", self.path), address, is_in_set: self.is_in_set }
+    }
+
+    fn item(&self, shape: &Shape, index: usize) -> Self {
+        match shape {
+            Shape::List(_) if !self.is_in_set => Self { address: format!("{}[{index}]", self.address), ..self.clone() },
+            _ => Self { is_in_set: true, ..self.clone() },
+        }
+    }
+
+    /// The top-level argument that holds it.
+    fn outermost(&self) -> &str {
+        self.path.split('.').next().unwrap_or_default()
+    }
 }
 
 struct Writer<'a> {
     expressions: &'a mut dyn Expressions,
     exactly_one_of: &'a [&'static [&'static str]],
+    moved_by_others: &'a [&'a str],
+    /// The addresses of the arguments that change without an apply.
+    moving: Vec<String>,
     /// The top-level arguments that hold a variable.
-    unread: Vec<&'static str>,
-    top: &'static str,
+    unread: Vec<String>,
 }
 
 impl Writer<'_> {
-    fn body(&mut self, members: &[Attribute], object: &Value, is_top: bool) -> Vec<String> {
-        let (mut assignments, mut blocks) = (Vec::new(), Vec::new());
+    fn body(&mut self, members: &[Attribute], object: &Value, place: &Place) -> Vec<String> {
+        let mut assignments = Vec::new();
+        let mut blocks = Vec::new();
         for member in self.worth_writing(members, object) {
             let value = &object[member.name];
-            self.top = if is_top { member.name } else { self.top };
+            let place = place.member(member.name);
+            let moves_by_itself = member.moves_by_itself.is_some_and(|moves| moves(object));
+            if moves_by_itself || self.moved_by_others.contains(&place.path.as_str()) {
+                self.moving.push(place.address.clone());
+            }
             if member.is_block {
-                for object in value.items() {
-                    blocks.extend(nest(
-                        member.name,
-                        self.body(member.shape.members().unwrap_or_default(), object, false),
-                    ));
+                let members = member.shape.members().unwrap_or_default();
+                for (index, item) in value.items().iter().enumerate() {
+                    blocks.extend(nest(member.name, self.body(members, item, &place.item(&member.shape, index))));
                 }
             } else if member.is_sensitive || !member.is_read_back() {
-                self.unread.push(self.top);
+                self.unread.push(place.outermost().to_owned());
                 assignments.push((member.name, self.expressions.variable(member)));
             } else {
                 let written = if value.is_null() { &member.shape.zero() } else { value };
@@ -82,7 +143,7 @@ impl Writer<'_> {
             }
         }
         let width = assignments.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
-        let gap = (is_top && !blocks.is_empty()).then(String::new);
+        let gap = (place.is_top() && !blocks.is_empty()).then(String::new);
         assignments
             .iter()
             .map(|(name, expression)| format!("{name:width$} = {expression}"))

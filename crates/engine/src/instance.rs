@@ -20,7 +20,7 @@ use crate::schema::{Declaration, Phase, block_schema};
 use crate::secret::withhold;
 use crate::values::upgrade::open_state;
 use crate::values::validate::validate;
-use crate::{Account, Client, Context, Error, Lookup, Provider, Result, Settings};
+use crate::{Client, Context, Error, Lookup, Provider, Result, Settings};
 
 /// Its clones are the same instance.
 pub(crate) struct Instance<C: Client> {

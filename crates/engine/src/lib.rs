@@ -28,7 +28,7 @@ mod settings;
 mod token;
 mod values;
 
-pub use account::Account;
+pub use account::{Account, Listing};
 pub use async_trait::async_trait;
 pub use cluster_access::{ClusterAccess, Proof};
 pub use context::{Context, Progress};

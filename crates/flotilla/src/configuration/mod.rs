@@ -91,6 +91,10 @@ impl Configuration {
         self.root.files.is_empty() && self.doubts.is_empty()
     }
 
+    pub fn has_required_providers(&self) -> bool {
+        self.root.unlabelled("terraform").any(|settings| !settings["required_providers"].is_null())
+    }
+
     /// Every block that names a type, with the type and the block's body.
     pub fn typed_blocks(&self) -> impl Iterator<Item = (Kind, &str, &Json)> {
         self.modules().flat_map(move |module| {

@@ -1,6 +1,7 @@
 //! The commands and the engine's recovery, with OKE as the platform wherever any would do.
 #![allow(clippy::panic, clippy::unwrap_used, reason = "the helpers of tests fail as tests do")]
 
+mod discover;
 mod forwarding;
 mod install;
 mod interruption;

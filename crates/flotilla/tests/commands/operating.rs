@@ -1,6 +1,6 @@
 //! Progress, warnings, `doctor` and `terraform query`.
 
-use flotilla_testkit::oke::{self, CLUSTER, POOL};
+use flotilla_testkit::oke::{self, POOL};
 use flotilla_testkit::{Cli, Effect, Fault, Json, Project, Way, json};
 
 #[test]
@@ -43,7 +43,7 @@ fn doctor_names_sources_and_problems_but_no_secret() {
         .says("only the CLI can evaluate");
     output
         .says("private key environment variable OCI_PRIVATE_KEY")
-        .says("region region in the provider block")
+        .says("region fra, from region in the provider block")
         .says("read-only call works");
     assert_eq!(project.take_writes().len(), 0);
 
@@ -55,27 +55,6 @@ fn doctor_names_sources_and_problems_but_no_secret() {
 
     project.variables.retain(|name, _| ["PATH", "HOME"].contains(&name.as_str()));
     project.flotilla("doctor").failed().says("There is no OCI configuration file");
-}
-
-#[test]
-fn discover_writes_any_name_as_text_links_children_and_overwrites_nothing() {
-    let names = r#"["a \"b\" \\ c", "$${x} %%{y}", "two\nlines", "集群", "twin", "twin", "7up"]"#;
-    let project = oke::project();
-    let pools = oke::pool(1, "count = 7").replace("\"workers\"", "local.names[count.index]");
-    project.configure(&format!("locals {{ names = {names} }}\n{pools}")).apply();
-    let discover = || project.flotilla("discover oci --compartment-id ocid1.compartment.oc1..test");
-    discover().succeeded().says("no file was written");
-    std::fs::remove_file(project.path("terraform.tfstate")).unwrap();
-    project.configure("");
-
-    discover().succeeded().says("oci_containerengine_node_pool.twin_2");
-    let written = std::fs::read_to_string(project.path("discovered_oci.tf")).unwrap();
-    assert_eq!(written.matches(&format!("= {CLUSTER}.id")).count(), 7);
-    project.run("fmt -check -diff discovered_oci.tf").succeeded();
-    project.apply().says("8 imported, 0 added, 0 changed, 0 destroyed");
-    discover().failed().says("discover overwrites nothing");
-    project.mock_backend();
-    project.flotilla("discover oci --out other.tf").failed().says("cannot read the state");
 }
 
 #[test]

@@ -64,7 +64,8 @@ impl Client for Dynamix {
     }
 
     fn sources(&self) -> Vec<(&'static str, String)> {
-        [&[("controller_url", self.controller_source.clone())], &self.authenticator.sources[..]].concat()
+        let controller = format!("{}, from {}", self.controller, self.controller_source);
+        [&[("controller_url", controller)], &self.authenticator.sources[..]].concat()
     }
 
     async fn probe(&self, context: &Context) -> Result<()> {

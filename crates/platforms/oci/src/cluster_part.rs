@@ -2,10 +2,11 @@
 
 use flotilla_engine::net::Method;
 use flotilla_engine::{Context, Error, Id, Json, Result};
-use futures_util::future::try_join_all;
+use futures_util::{StreamExt, TryStreamExt, stream};
 
 use crate::client::{Call, Oci};
 use crate::cluster::CLUSTERS;
+use crate::compartments::{self, WIDTH};
 use crate::lifecycle_state::is_live;
 use crate::target::Target;
 
@@ -63,12 +64,17 @@ impl Parts {
         Ok(wanted.filter_map(|part| Some(self.id(cluster, part[self.key].as_str()?))).collect())
     }
 
-    /// The live objects of every enhanced cluster in a compartment. Only those can have any that users manage.
+    /// The live objects of the clusters in a compartment and below it.
     pub async fn all(self, oci: &Oci, context: &Context, scope: Option<&str>) -> Result<Vec<Id>> {
-        let compartment = oci.compartment(context, scope).await?;
-        let clusters = oci.get(context, &[CLUSTERS.0]).query("compartmentId", compartment).list().await?;
+        compartments::search(oci, context, scope, |compartment| self.in_compartment(oci, context, compartment)).await
+    }
+
+    /// Only enhanced clusters can have any that users manage.
+    async fn in_compartment(self, oci: &Oci, context: &Context, compartment: String) -> Result<Vec<Id>> {
+        let clusters = CLUSTERS.listed(oci, context, &compartment, None).await?;
         let enhanced = clusters.iter().filter(|cluster| is_live(cluster) && cluster["type"] != "BASIC_CLUSTER");
-        let lists = enhanced.filter_map(|cluster| Some(self.within(oci, context, cluster["id"].as_str()?, |_| true)));
-        Ok(try_join_all(lists.collect::<Vec<_>>()).await?.concat())
+        let ids = enhanced.filter_map(|cluster| cluster["id"].as_str());
+        let lists: Vec<_> = ids.map(|cluster| self.within(oci, context, cluster, |_| true)).collect();
+        stream::iter(lists).buffered(WIDTH).try_concat().await
     }
 }

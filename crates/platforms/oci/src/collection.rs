@@ -6,6 +6,7 @@ use flotilla_engine::net::Method;
 use flotilla_engine::{Context, Id, Json, Result, Started, Value};
 
 use crate::client::{LONGEST_PAGE, Oci};
+use crate::compartments;
 use crate::lifecycle_state::is_live;
 use crate::target::Target;
 
@@ -22,10 +23,28 @@ impl Collection {
         Target::new(oci, context, &[self.0, id.as_str()])
     }
 
-    /// The live objects in a compartment.
+    /// The live objects in a compartment and below it.
     pub async fn all(self, oci: &Oci, context: &Context, scope: Option<&str>) -> Result<Vec<Id>> {
-        let call = oci.get(context, &[self.0]).query("compartmentId", oci.compartment(context, scope).await?);
-        Ok(live_ids(call.list().await?.iter()))
+        let look = |compartment: String| async move {
+            Ok(live_ids(self.listed(oci, context, &compartment, None).await?.iter()))
+        };
+        compartments::search(oci, context, scope, look).await
+    }
+
+    /// The objects in one compartment, or only those of one cluster. All who ask the same share the reply.
+    pub async fn listed(
+        self,
+        oci: &Oci,
+        context: &Context,
+        compartment: &str,
+        cluster: Option<&str>,
+    ) -> Result<Arc<Vec<Json>>> {
+        let mut call = oci.get(context, &[self.0]).query("compartmentId", compartment).query("limit", LONGEST_PAGE);
+        if let Some(cluster) = cluster {
+            call = call.query("clusterId", cluster);
+        }
+        let key = format!("{} {compartment} {cluster:?}", self.0);
+        oci.lists.get(key, context.lists_since(), || async { call.list().await.map(Arc::new) }).await
     }
 
     /// The live objects with the name in `label`, in the same compartment and, for a pool, the same cluster.
@@ -33,10 +52,7 @@ impl Collection {
         let cluster = &values["cluster_id"];
         let known = values[label].text().zip(values["compartment_id"].text()).filter(|_| !cluster.is_unknown());
         let Some((name, compartment)) = known else { return Ok(Vec::new()) };
-        let call = oci.get(context, &[self.0]).query("compartmentId", compartment).query("limit", LONGEST_PAGE);
-        let call = cluster.text().into_iter().fold(call, |call, cluster| call.query("clusterId", cluster));
-        let key = format!("{} {compartment} {:?}", self.0, cluster.text());
-        let listed = oci.lists.get(key, context.lists_since(), || async { call.list().await.map(Arc::new) }).await?;
+        let listed = self.listed(oci, context, compartment, cluster.text()).await?;
         Ok(live_ids(listed.iter().filter(|object| object.get("name").unwrap_or(&object["displayName"]) == name)))
     }
 }

@@ -2,11 +2,13 @@
 
 mod addon;
 mod auth;
+mod autoscaler;
 mod client;
 mod cluster;
 mod cluster_part;
 mod cluster_token;
 mod collection;
+mod compartments;
 mod credential_rotation;
 mod decommission;
 mod endpoints;

@@ -5,6 +5,7 @@ mod api;
 mod auth;
 mod catalogue;
 mod clusters;
+mod compartments;
 mod images;
 mod kubernetes;
 mod node_pools;
@@ -116,6 +117,7 @@ impl Oci {
                 api::once_per_token(world, request, |world| container_engine(world, request, route))
             }
             ("GET", ["20160918", "availabilityDomains"]) => catalogue::availability_domains(request),
+            ("GET", ["20160918", "compartments"]) => compartments::list(world, request),
             ("GET", ["20160918", "faultDomains"]) => catalogue::fault_domains(request),
             ("GET", ["20160918", "images"]) => images::list(world, request),
             ("GET", ["20160918", "services"]) => catalogue::services(world, request),

@@ -50,6 +50,9 @@ fn general() -> Vec<Attribute> {
         naming::name_prefix(),
         chosen("profile", Text, ReplaceOnceSet, "`Default`, `Edge`, `Serverless` or `Acs`."),
         chosen("version", Text, Update, "The Kubernetes version. A change upgrades the cluster.")
+            .moves_by_itself(|cluster| {
+                cluster.at("operation_policy.cluster_auto_upgrade.enabled").as_bool() == Some(true)
+            })
             .sent_to("kubernetes_version")
             .read_from("current_version"),
         chosen("cluster_spec", Text, Update, "The edition. There is no way back from a Pro edition to `ack.standard`.")

@@ -73,6 +73,14 @@ fn positive(name: &'static str, shape: Shape, description: &'static str) -> Attr
     optional(name, shape, Update, description).check(at_least(0)).encoded(if_positive)
 }
 
+fn is_autoscaled(pool: &Value) -> bool {
+    pool.at("scaling_config.enable").as_bool() == Some(true)
+}
+
+fn is_auto_upgraded(pool: &Value) -> bool {
+    pool.at("management.enable").as_bool() != Some(false) && pool.at("management.auto_upgrade").as_bool() == Some(true)
+}
+
 fn general() -> Vec<Attribute> {
     let name = |name, twin, description| {
         optional(name, Text, Update, description).computed().wire("nodepool_info.name").follows(twin)
@@ -123,6 +131,7 @@ fn size() -> Vec<Attribute> {
     ];
     vec![
         in_group!("desired_size", Text, Update, "The number of nodes. Without it, the size is left alone.")
+            .moves_by_itself(is_autoscaled)
             .omitted(Omitted::Kept)
             .integer_as_text()
             .check(at_least(0))
@@ -191,7 +200,10 @@ fn machines() -> Vec<Attribute> {
         in_group!("instance_types", list(Text), Update, "ECS instance types, in order of preference."),
         block("instance_patterns", "Instance types, chosen by their properties.", pattern)
             .wire("scaling_group.instance_patterns"),
-        in_group!("image_id", Text, Update, "The image of new nodes.").computed().follows(&["image_type", "platform"]),
+        in_group!("image_id", Text, Update, "The image of new nodes.")
+            .moves_by_itself(is_auto_upgraded)
+            .computed()
+            .follows(&["image_type", "platform"]),
         in_group!("image_type", Text, Update, "The operating system of new nodes.")
             .computed()
             .check(one_of(IMAGE_TYPES))
@@ -373,7 +385,10 @@ fn kubernetes() -> Vec<Attribute> {
             .check(one_of(&["static", "none"])),
         in_kubernetes!("node_name_mode", Text, Replace, "How nodes are named.").computed(),
         optional("runtime_name", Text, Update, "The container runtime.").computed().wire("kubernetes_config.runtime"),
-        in_kubernetes!("runtime_version", Text, Update, "Its version.").computed().follows(&["runtime_name"]),
+        in_kubernetes!("runtime_version", Text, Update, "Its version.")
+            .moves_by_itself(is_auto_upgraded)
+            .computed()
+            .follows(&["runtime_name"]),
         in_kubernetes!("unschedulable", Bool, Update, "Whether new nodes start cordoned."),
         optional("install_cloud_monitor", Bool, Update, "Whether nodes run the CloudMonitor agent.")
             .default(true)

@@ -18,6 +18,7 @@ pub fn declare() -> Attribute {
     };
     let members = [
         required("node_count", Integer, Update, "The number of nodes; with autoscaling, the number to start from.")
+            .moves_by_itself(is_autoscaled)
             .check(between(0, 1000)),
         optional("enable_auto_scaling", Bool, Update, "Whether the pool grows and shrinks by itself.").default(false),
         bound("min_count", "With autoscaling, the fewest nodes.").default(1),

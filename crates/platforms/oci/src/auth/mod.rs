@@ -113,7 +113,7 @@ impl Credentials {
             Identity::User(user) => user.sources(),
             Identity::Principal(principal) => principal.sources(),
         };
-        [sources, vec![("region", self.region.to_string())]].concat()
+        [sources, vec![("region", format!("{}, from {}", self.region.value, self.region))]].concat()
     }
 
     /// What to check when the platform does not accept the signature.

@@ -68,6 +68,10 @@ impl Resource<Oci> for NodePool {
         POOLS.all(oci, context, scope).await
     }
 
+    async fn moved_by_others(&self, oci: &Oci, context: &Context, pool: &Value) -> Result<&'static [&'static str]> {
+        crate::autoscaler::moved_arguments(oci, context, pool).await
+    }
+
     fn review(&self, plan: &mut Review<'_>) {
         if let Some(sizing) = Move::of(plan.prior, |path| plan.touches(path)).filter(|_| !plan.is_replacement()) {
             sizing.review(plan);

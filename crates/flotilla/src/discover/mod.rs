@@ -1,24 +1,32 @@
 //! `flotilla discover`.
 
+mod coverage;
+
 use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use flotilla_engine::hcl::{Expressions, import_block, quoted, resource_block, type_constraint};
 use flotilla_engine::schema::{Attribute, Declaration, Mode};
-use flotilla_engine::{Catalog, Kind, Platform, Value};
-use flotilla_plugin::Listed;
-use futures_util::future::join_all;
+use flotilla_engine::{Account, Catalog, Id, Kind, Platform, Value};
+use flotilla_plugin::{Diagnostic, Listed};
+use futures_util::future::try_join_all;
+use futures_util::{StreamExt, TryStreamExt, stream};
 
 use crate::site::{NOT_EVALUATED, Site};
 use crate::table::print_table;
+use coverage::Coverage;
+
+/// How many objects are asked about at once.
+const WIDTH: usize = 10;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     #[arg(value_parser = crate::platforms::parser())]
     platform: &'static Platform,
-    /// For oci, the compartment to look in [default: the tenancy's root]
+    /// Look only in this compartment and below it (oci), resource group (dynamix) or Ocean cluster (spotinst)
     #[arg(long, visible_alias = "compartment-id", value_name = "ID")]
     scope: Option<String>,
     /// The file to write, which must not exist [default: discovered_PLATFORM.tf]
@@ -48,18 +56,33 @@ pub async fn discover(arguments: Arguments) -> Result<()> {
     if out.exists() {
         bail!("{} exists, and discover overwrites nothing; move it, or name another file with --out", out.display());
     }
-    let (site, catalog) = (Site::open(arguments.sandbox)?, (platform.build)());
-    let found = find(&site, platform, &catalog, arguments.scope.as_deref()).await?;
+    let mut coverage = Coverage::new(platform, arguments.scope.as_deref())?;
+    let site = Site::open(arguments.sandbox)?;
+    let catalog = (platform.build)();
+    let account = open_account(&site, platform, &catalog)?;
+    coverage.print_account(&*account);
+    let outcome = find(&site, &*catalog, &*account, &mut coverage).await?;
+    coverage.print_places(&*catalog)?;
+
+    let Outcome { found, in_state } = outcome;
     if found.is_empty() {
-        println!("There is nothing that the state does not have already, so no file was written.");
+        let place = if coverage.has_gaps() { "in what could be read" } else { "there" };
+        if in_state == 0 {
+            println!("Nothing of a type that Flotilla manages exists {place}, so no file was written.");
+        } else {
+            println!("The state already has all that exists {place} ({}), so no file was written.", objects(in_state));
+        }
         return Ok(());
     }
+    let questions = found.iter().map(|found| account.moved_by_others(found.declaration.name, &found.object.state));
+    let moved: Vec<_> = stream::iter(questions).buffered(WIDTH).try_collect().await.map_err(failure)?;
+
     let mut sections = if site.uses(platform) { Vec::new() } else { preamble(&site, platform, &*catalog) };
     let (mut variables, mut variable_names) = (Vec::new(), BTreeSet::new());
-    for object in &found {
+    for (object, moved) in found.iter().zip(moved) {
         sections.push(import_block(&object.address(), &object.object.import_id));
         let mut links = Links { object, all: &found, variables: &mut variables, variable_names: &mut variable_names };
-        sections.push(resource_block(object.declaration, &object.name, &object.object.state, &mut links));
+        sections.push(resource_block(object.declaration, &object.name, &object.object.state, moved, &mut links));
     }
     let variable_count = variables.len();
     let text = [sections, variables].concat().join("\n\n") + "\n";
@@ -67,6 +90,13 @@ pub async fn discover(arguments: Arguments) -> Result<()> {
     write().with_context(|| format!("cannot write {}", out.display()))?;
 
     print_table(["ADDRESS", "ID"], found.iter().map(|found| [found.address(), found.object.import_id.clone()]));
+    if in_state > 0 {
+        println!("\nLeft out {} that the state already has.", objects(in_state));
+    }
+    // A module may have only one such block, and discover edits no file.
+    if !site.uses(platform) && site.configuration.has_required_providers() {
+        println!("\nAdd this to your required_providers block: {}", requirement(platform));
+    }
     let first = if variable_count > 0 {
         format!("Give its {variable_count} variables their values, then plan")
     } else {
@@ -76,41 +106,70 @@ pub async fn discover(arguments: Arguments) -> Result<()> {
     Ok(())
 }
 
-async fn find<'a>(
-    site: &Site,
-    platform: &Platform,
-    catalog: &'a std::sync::Arc<dyn Catalog>,
-    scope: Option<&str>,
-) -> Result<Vec<Found<'a>>> {
+fn objects(count: usize) -> String {
+    if count == 1 { "1 object".into() } else { format!("{count} objects") }
+}
+
+fn failure(diagnostic: Diagnostic) -> anyhow::Error {
+    anyhow!("{}. {}", diagnostic.summary, diagnostic.detail)
+}
+
+fn print_warnings(warnings: &[Diagnostic]) {
+    for warning in warnings {
+        eprintln!("flotilla: {}. {}", warning.summary, warning.detail);
+    }
+}
+
+fn open_account(site: &Site, platform: &Platform, catalog: &Arc<dyn Catalog>) -> Result<Box<dyn Account>> {
     let (block, is_literal) = site.provider_block(platform);
     if !is_literal {
         eprintln!("flotilla: {NOT_EVALUATED}");
     }
     let (account, warnings) = catalog.clone().open(site.run.clone(), &block)?;
-    warnings.iter().for_each(|warning| eprintln!("flotilla: {}. {}", warning.summary, warning.detail));
+    print_warnings(&warnings);
+    Ok(account)
+}
+
+#[derive(Default)]
+struct Outcome<'a> {
+    /// The objects that the state lacks.
+    found: Vec<Found<'a>>,
+    /// How many others there are.
+    in_state: usize,
+}
+
+async fn find<'a>(
+    site: &Site,
+    catalog: &'a dyn Catalog,
+    account: &dyn Account,
+    coverage: &mut Coverage<'_>,
+) -> Result<Outcome<'a>> {
     let unreadable = "cannot read the state, to leave out what it has; run init first";
     let state = if site.configuration.is_empty() {
         Default::default()
     } else {
         site.run.saved_state().await.context(unreadable)?
     };
-    let mut found = Vec::<Found<'_>>::new();
-    let resources = catalog.declarations().into_iter().filter(|(kind, _)| *kind == Kind::Resource);
-    let list =
-        async |(_, declaration): (Kind, &'a Declaration)| (declaration, account.objects(declaration.name, scope).await);
-    for (declaration, listing) in join_all(resources.map(list)).await {
-        if let Some(failure) = listing.diagnostics.iter().find(|diagnostic| diagnostic.is_error()) {
-            bail!("{}. {}", failure.summary, failure.detail);
-        }
+    let mut declarations = catalog.declarations();
+    declarations.retain(|(kind, _)| *kind == Kind::Resource);
+    let searches = declarations.iter().map(|(_, declaration)| account.search(declaration.name, coverage.scope));
+    let listings = try_join_all(searches).await.map_err(failure)?;
+
+    let mut outcome = Outcome::default();
+    for ((_, declaration), listing) in declarations.into_iter().zip(listings) {
+        print_warnings(&listing.warnings);
+        coverage.add(declaration, &listing);
         let mut taken: BTreeSet<_> = site.configuration.resource_names(declaration.name).map(str::to_owned).collect();
-        for object in listing.value {
-            let id = flotilla_engine::Id::new(object.state["id"].as_str().unwrap_or_default());
-            if !state.holds(declaration.name, &id) {
-                found.push(Found { declaration, name: free_name(&object.name, declaration.noun, &mut taken), object });
+        for object in listing.objects {
+            if state.holds(declaration.name, &Id::new(object.state["id"].as_str().unwrap_or_default())) {
+                outcome.in_state += 1;
+            } else {
+                let name = free_name(&object.name, declaration.noun, &mut taken);
+                outcome.found.push(Found { declaration, name, object });
             }
         }
     }
-    Ok(found)
+    Ok(outcome)
 }
 
 /// An identifier that resembles the object's name.
@@ -129,10 +188,16 @@ fn free_name(name: &str, noun: &str, taken: &mut BTreeSet<String>) -> String {
     candidates.find(|candidate| taken.insert(candidate.clone())).unwrap_or_default()
 }
 
+fn requirement(platform: &Platform) -> String {
+    format!("{} = {{ source = \"{}\" }}", platform.name, platform.sources.first().unwrap_or(&""))
+}
+
 /// What a directory that does not use the platform yet needs first.
 fn preamble(site: &Site, platform: &Platform, catalog: &dyn Catalog) -> Vec<String> {
-    let requirement = format!("{} = {{ source = \"{}\" }}", platform.name, platform.sources.first().unwrap_or(&""));
-    let mut sections = vec![format!("terraform {{\n  required_providers {{\n    {requirement}\n  }}\n}}")];
+    let mut sections = Vec::new();
+    if !site.configuration.has_required_providers() {
+        sections.push(format!("terraform {{\n  required_providers {{\n    {}\n  }}\n}}", requirement(platform)));
+    }
     let required = catalog.settings().iter().filter(|setting| setting.mode == Mode::Required && !setting.is_sensitive);
     let assign = |setting: &Attribute| {
         let value = setting.variables.iter().find_map(|name| site.run.environment.variable(name)).unwrap_or_default();
