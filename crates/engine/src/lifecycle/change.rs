@@ -3,6 +3,7 @@
 use flotilla_plugin::Value;
 use serde_json::Value as Json;
 
+use super::Private;
 use crate::Dialect;
 use crate::schema::{Attribute, Effect, find};
 use crate::values::diff::{Difference, differences};
@@ -18,6 +19,7 @@ pub struct Change<'a> {
     attributes: &'a [Attribute],
     dialect: &'a Dialect,
     differences: Vec<Difference>,
+    private: Private,
 }
 
 impl<'a> Change<'a> {
@@ -30,7 +32,13 @@ impl<'a> Change<'a> {
         config: &'a Value,
     ) -> Self {
         let wanted = without_unknowns(attributes, prior, planned);
-        Self { differences: differences(attributes, prior, &wanted), prior, wanted, config, attributes, dialect }
+        let differences = differences(attributes, prior, &wanted);
+        Self { differences, prior, wanted, config, attributes, dialect, private: Private::default() }
+    }
+
+    /// Adds what tells an edit from drift.
+    pub(super) fn with_private(self, private: Private) -> Self {
+        Self { private, ..self }
     }
 
     /// The request body: for a create every argument that is set, and for an update only what changed.
@@ -59,6 +67,11 @@ impl<'a> Change<'a> {
     /// Whether the argument at this dotted path, or anything inside it, changes. On a create: whether it is set.
     pub fn touches(&self, path: &str) -> bool {
         self.differences.iter().any(|difference| difference.is_within(path))
+    }
+
+    /// See [`Review::is_edited`](super::Review::is_edited).
+    pub fn is_edited(&self, path: &str) -> bool {
+        self.touches(path) && self.private.is_edit(path, self.attributes, self.prior, &self.wanted)
     }
 
     pub fn is_configured(&self, path: &str) -> bool {

@@ -2,10 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use flotilla_plugin::Value;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
+use crate::schema::{Attribute, find};
+use crate::values::compare::{Unknowns, is_unset, same};
 use crate::values::drift::Drift;
+use crate::values::plan::Planner;
 use crate::values::removal::Written;
 use crate::{Id, OperationId};
 
@@ -63,9 +67,31 @@ impl Private {
         if *self == Self::default() { Vec::new() } else { json!({KEY: self}).to_string().into_bytes() }
     }
 
+    /// Whether nothing but an edit of the configuration accounts for a difference at this dotted path.
+    pub fn is_edit(&self, path: &str, attributes: &[Attribute], prior: &Value, wanted: &Value) -> bool {
+        // Another provider may have stored a value that was never written, or failed to clear one that was removed.
+        let is_moving_over = !self.is_own && self.written.is_none();
+        let is_leftover = is_moving_over
+            && find(attributes, path).is_some_and(|argument| only_removes(argument, prior.at(path), wanted.at(path)));
+        let planner = Planner { is_own: self.is_own, ..Planner::PLAIN };
+        !self.is_imported && !is_leftover && !self.drift.explains(path, planner, attributes, prior, wanted)
+    }
+
     pub fn unfinished_create(&self) -> Option<&Unfinished> {
         self.unfinished.as_ref().filter(|unfinished| unfinished.is_create)
     }
+}
+
+/// Whether `wanted` sets nothing that `prior` does not have already.
+fn only_removes(attribute: &Attribute, prior: &Value, wanted: &Value) -> bool {
+    if is_unset(attribute, wanted) || same(attribute, prior, wanted, Unknowns::Differ) {
+        return true;
+    }
+    let Some(members) = attribute.shape.members().filter(|_| !wanted.is_unknown()) else { return false };
+    attribute.objects(wanted).iter().enumerate().all(|(position, new)| {
+        let old = attribute.objects(prior).get(position).unwrap_or(&Value::Null);
+        members.iter().all(|member| only_removes(member, &old[member.name], &new[member.name]))
+    })
 }
 
 /// Whether these private bytes belong to an object that Flotilla created.

@@ -56,6 +56,12 @@ impl<'a> Review<'a> {
         self.differences.iter().any(|difference| difference.is_within(path))
     }
 
+    /// Like [`Review::touches`], unless the change may be no edit: it undoes drift, follows an import, or removes what
+    /// another provider left behind.
+    pub fn is_edited(&self, path: &str) -> bool {
+        self.touches(path) && self.private.is_edit(path, self.attributes, self.prior, self.wanted)
+    }
+
     /// The top-level arguments that the plan [touches](Review::touches).
     pub fn changed(&self) -> Vec<&'a Attribute> {
         self.attributes.iter().filter(|attribute| self.touches(attribute.name)).collect()

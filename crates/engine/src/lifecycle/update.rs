@@ -102,7 +102,8 @@ impl<C: Client> Lifecycle<'_, C> {
             }
         };
         let prior = reached().prior.clone();
-        let change = Change::new(self.attributes(), &C::DIALECT, &prior, &applied.planned.state, &applied.config);
+        let change = Change::new(self.attributes(), &C::DIALECT, &prior, &applied.planned.state, &applied.config)
+            .with_private(Private::parse(&applied.planned.private));
         if change.reaches_platform() || is_asked_for {
             let object = Object::new(self.declaration, context, id.clone(), prior.clone());
             self.steps.update(client, context, &object, &change).await?;

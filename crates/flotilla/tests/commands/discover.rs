@@ -219,5 +219,9 @@ fn the_count_of_an_autoscaled_nirmata_pool_may_move_before_the_import() {
     build_elsewhere(&project, hcl);
     assert_eq!(discover_ignored(&project, "nirmata"), json!({"prod": ["nodepools[1].node_count"]}));
     drift(&project, "NodePool", ("/enableAutoScaling", json!(true)), json!({"nodeCount": 6}));
+    // The tenant's stock applications need their manifests, which are variables.
+    let written = std::fs::read_to_string(project.path("found.tf")).unwrap();
+    let variables = written.lines().filter_map(|line| line.strip_prefix("variable \"")?.split('"').next());
+    project.write("terraform.tfvars", &variables.map(|name| format!("{name} = \"x\"\n")).collect::<Vec<_>>().concat());
     project.try_plan("").succeeded().says("to import, 0 to add, 0 to change");
 }

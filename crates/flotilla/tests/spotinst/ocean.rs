@@ -61,6 +61,12 @@ pub fn take_bodies(project: &Project, method: &str) -> Vec<Json> {
     requests.filter(|request| request.method == method).map(|request| request.body).collect()
 }
 
+/// The sandbox's kind for an object of the recording with this name.
+pub fn kind_of(recording: &str, object: &Json) -> String {
+    let generation = if recording.starts_with("v1") { "v1-" } else { "" };
+    format!("{generation}{}", if object["oceanId"].is_null() { "cluster" } else { "group" })
+}
+
 /// The first object of a kind, as the sandbox stores it.
 pub fn stored(project: &Project, kind: &str) -> Json {
     project.sandbox().objects().into_iter().find(|record| record.kind == kind).unwrap().body
@@ -70,7 +76,7 @@ pub fn edit(project: &Project, kind: &str, patch: &Json) {
     project.sandbox().edit("spotinst", kind, stored(project, kind)["id"].as_str().unwrap(), patch).unwrap();
 }
 
-fn reply(status: u16, response: &Json) -> Fault {
+pub fn reply(status: u16, response: &Json) -> Fault {
     let body = json!({"request": {"id": "req-7"}, "response": response}).to_string();
     Fault::new(Effect::Reply { status, body, headers: Default::default() })
 }

@@ -91,6 +91,7 @@ fn an_empty_list_or_map_is_left_out_of_a_create_and_is_null_in_an_update() {
 fn an_autoscaler_that_the_vendor_switched_off_is_the_only_change_to_its_partial_blocks() {
     let plan = vendors_project("np-edges", Cli::Tofu).plan().expect(GROUP, "no-op");
     assert_eq!(Vec::from_iter(plan.changed_paths(CLUSTER)), ["autoscaler.autoscale_is_enabled"]);
+    plan.output.says("The autoscaler of the cluster \"demo\" will be switched on");
 }
 
 #[test]

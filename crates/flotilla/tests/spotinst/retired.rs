@@ -1,6 +1,6 @@
 //! The retired generation: its import, and keeping what was imported.
 
-use flotilla_testkit::{Cli, Effect, Fault, Json, Project, Signal, eventually, json};
+use flotilla_testkit::{Cli, Damage, Effect, Fault, Json, Project, Signal, eventually, json};
 
 use crate::ocean::{self, applied, block, edit, refusal, stored, switch_on, take_bodies};
 use crate::vendor::vendors_project;
@@ -49,7 +49,7 @@ fn the_wait_for_the_import_ends_with_the_upload_a_timeout_an_interrupt_or_anothe
 
     project.sandbox().clear_faults();
     project.sandbox().inject(refusal("VALIDATION_ERROR", "no such cluster").on("POST", "/import/"));
-    project.try_apply().failed().says("no such cluster").says("Spot has retired");
+    project.try_apply().failed().says("no such cluster").never_says("Spot has retired");
 
     project.sandbox().take_requests();
     project.sandbox().inject(Fault { times: 4, ..Fault::new(Effect::FailOperation).on("POST", "/import/") });
@@ -149,7 +149,10 @@ fn configured_extensions_come_and_go_beside_the_imported_one() {
     let bootstrap = launch(&project)["extensions"][0].clone();
     assert!(bootstrap["protectedSettings"].is_object());
     project.configure(&cluster(&(extension("A") + &extension("b")))).assert_settled();
-    project.configure(&cluster(&extension("b"))).apply();
+    project.configure(&cluster(&extension("b")));
+    project.sandbox().inject(Fault::new(Effect::Spoil(Damage::MissingFields)).on("GET", "/cluster/"));
+    project.run("apply -auto-approve -refresh=false").failed().says("would drop what the AKS cluster has");
+    project.apply();
     assert_eq!(launch(&project)["extensions"], json!([bootstrap, {"name": "b", "type": "Agent"}]));
     project.configure(&cluster("")).apply();
     assert_eq!(launch(&project)["extensions"], json!([bootstrap]));

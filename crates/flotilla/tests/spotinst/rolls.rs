@@ -3,7 +3,7 @@
 use flotilla_testkit::tools::recording;
 use flotilla_testkit::{Cli, Effect, Fault, Json, Project, Signal, Way, json};
 
-use crate::ocean::{CLUSTER, GROUP, applied, block, cluster, edit, group, refusal, take_bodies};
+use crate::ocean::{CLUSTER, GROUP, answer, applied, block, cluster, edit, group, refusal, take_bodies};
 
 /// A version for the nodes, and an unconditioned policy with these further arguments.
 fn rolling(version: u32, policy: &str) -> String {
@@ -88,12 +88,16 @@ fn a_roll_that_fails_later_is_seen_and_repeated_but_a_partial_one_is_only_report
     project.sandbox().inject(Fault::new(Effect::FailOperation).on("POST", "/roll"));
     upgrade(&project, 2, "");
     project.apply();
+    project.sandbox().inject(answer(&json!([{"id": "scr-1"}])).on("GET", "/roll/"));
+    project.apply().says("0 changed").never_says("Warning");
     project.sandbox().inject(Fault::new(Effect::NoCapacity).on("POST", "/roll"));
     project.apply().says("FAILED, 1 of 2 nodes replaced").says("1 changed");
     project.apply().says("NOT_REPLACED_DUE_TO_PDB").says("0 changed");
     assert_eq!(take_rolls(&project).len(), 2);
-    project.assert_settled().never_says("Warning");
+    project.assert_settled().says("PARTLY_COMPLETED, 1 of 2 nodes replaced (NOT_REPLACED_DUE_TO_PDB: aks-");
     assert_eq!(project.sandbox().take_requests().len(), 1, "a roll whose end was seen is not asked about");
+    project.configure(&cluster(&rolling(2, "").replace("true", "false"))).apply();
+    project.assert_settled().never_says("Warning");
 }
 
 #[test]

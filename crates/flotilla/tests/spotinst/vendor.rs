@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use flotilla_testkit::tools::{python_program, recording, repository};
 use flotilla_testkit::{Cli, Json, Project, Record, Running, Way, json, schema_differences};
 
+use crate::moving::recorded_steps;
 use crate::ocean::{self, answer, take_bodies};
 
 fn exchanges(name: &str, step: u64) -> Vec<Json> {
@@ -18,11 +19,7 @@ fn exchanges(name: &str, step: u64) -> Vec<Json> {
 /// The objects that the vendor's provider read in a step, by their kind in the sandbox.
 fn objects(name: &str, step: u64) -> BTreeMap<String, Json> {
     let reads = exchanges(name, step).into_iter().filter(|exchange| exchange["method"] == "GET");
-    let kind = |object: &Json| {
-        let generation = if name.starts_with("v1") { "v1-" } else { "" };
-        format!("{generation}{}", if object["oceanId"].is_null() { "cluster" } else { "group" })
-    };
-    reads.map(|read| (kind(&read["items"][0]), read["items"][0].clone())).collect()
+    reads.map(|read| (ocean::kind_of(name, &read["items"][0]), read["items"][0].clone())).collect()
 }
 
 fn configuration(name: &str, step: u64) -> String {
@@ -99,6 +96,30 @@ fn facts(path: &str, json: &Json) -> BTreeMap<String, Json> {
     }
 }
 
+/// A line `<step> null <path>` wherever the state has null and the vendor's had a value, which an expression may use.
+fn nulls_for_values(project: &Project, name: &str, step: u64) -> Vec<String> {
+    fn search(path: &str, theirs: &Json, ours: &Json) -> Vec<String> {
+        match (theirs, ours) {
+            (Json::Null, _) => Vec::new(),
+            (_, Json::Null) => vec![path.to_owned()],
+            (Json::Object(members), _) => {
+                members.iter().flat_map(|(key, member)| search(&format!("{path}.{key}"), member, &ours[key])).collect()
+            }
+            (Json::Array(theirs), Json::Array(ours)) => {
+                theirs.iter().zip(ours).flat_map(|(theirs, ours)| search(path, theirs, ours)).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+    let recorded = recorded_steps().into_iter().find(|found| found["name"] == name && found["step"] == step).unwrap();
+    let mut paths = Vec::new();
+    for resource in recorded["resources"].as_array().unwrap() {
+        let ours = project.attributes(&Project::address_of(resource));
+        paths.extend(search(resource["name"].as_str().unwrap(), &resource["instances"][0]["attributes"], &ours));
+    }
+    paths.iter().map(|path| format!("{step} null {path}")).collect()
+}
+
 /// Applies a recording's configurations, and gives where the objects then differ from those that the vendor's
 /// requests made: a line `<step> <kind> <last key> <vendor's> <ours>` for each value.
 fn replay(name: &str, steps: u64) -> Vec<String> {
@@ -108,8 +129,12 @@ fn replay(name: &str, steps: u64) -> Vec<String> {
     }
     let mut differences = Vec::new();
     for step in 1..=steps {
-        project.configure(&configuration(name, step)).apply().never_says("Warning");
+        let output = project.configure(&configuration(name, step)).apply();
+        if step == 1 {
+            output.never_says("Warning");
+        }
         project.assert_settled();
+        differences.extend(nulls_for_values(&project, name, step));
         for (kind, object) in objects(name, step) {
             let (theirs, ours) = (facts("", &object), facts("", &ocean::stored(&project, &kind)));
             for path in theirs.keys().chain(ours.keys().filter(|path| !theirs.contains_key(*path))) {
@@ -128,10 +153,19 @@ fn requests_of_the_current_generation_mean_what_the_vendors_meant() {
     assert_eq!(replay("np-minimal", 2), [""; 0]);
     let false_and_removals = [
         "2 cluster enableNodePublicIP null false",
+        // These are null with the vendor too, unless they once had a value.
+        "3 null c.draining_timeout",
+        "3 null c.fallback_to_ondemand",
+        "3 null g.draining_timeout",
+        "3 null g.enable_node_public_ip",
+        "3 null g.fallback_to_ondemand",
+        "3 null g.restrict_scale_down",
         "3 cluster kubernetesVersion '1.29' null",
         "3 cluster osDiskType 'Managed' null",
         "3 cluster fallbackToOd false null",
+        "3 cluster minCount null 0",
         "3 cluster enableNodePublicIP null false",
+        "3 cluster osSKU null 'Ubuntu'",
         "3 group enableNodePublicIP false null",
         "3 group kubernetesVersion '' null",
         "3 group osDiskType '' null",
@@ -142,6 +176,7 @@ fn requests_of_the_current_generation_mean_what_the_vendors_meant() {
     ];
     assert_eq!(replay("np-full", 3), false_and_removals);
     let unset_switches_and_suspension_hours = [
+        "1 null c.autoscaler.autoscale_is_enabled",
         "1 cluster enableAutomaticAndManualHeadroom false null",
         "1 cluster isEnabled false null",
         "1 cluster enableNodePublicIP null false",

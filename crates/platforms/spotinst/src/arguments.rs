@@ -14,12 +14,17 @@ pub fn flag(name: &'static str, description: &'static str) -> Attribute {
     optional(name, Bool, Update, description)
 }
 
+/// A flag inside a block, where the vendor's state holds `false` when it is not set, and that means the same.
+pub fn switch(name: &'static str, description: &'static str) -> Attribute {
+    flag(name, description).blank_as_zero()
+}
+
 pub fn text(name: &'static str, description: &'static str) -> Attribute {
-    optional(name, Text, Update, description)
+    optional(name, Text, Update, description).blank_as_zero()
 }
 
 pub fn texts(name: &'static str, description: &'static str) -> Attribute {
-    optional(name, list(Text), Update, description).dropping_empty_items()
+    optional(name, list(Text), Update, description).dropping_empty_items().blank_as_zero()
 }
 
 /// Spot adds to its lists of values, so an unknown one only draws a warning.

@@ -5,7 +5,6 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use flotilla_engine::documents::items;
 use flotilla_engine::net::{Endpoint, Http, HttpOptions, Method, Repeat, Request, Response, RetryPolicy, SharedReads};
-use flotilla_engine::schema::Absent;
 use flotilla_engine::schema::*;
 use flotilla_engine::{
     Blocks, Cause, Cleared, Client, Context, Dialect, Error, Id, Json, Result, Setting, Settings, async_trait,
@@ -172,6 +171,17 @@ impl<'a> Call<'a> {
 
     /// The items of the reply, of which there may be none.
     pub async fn items(&self) -> Result<Vec<Json>> {
+        Ok(self.send().await?.unwrap_or_default())
+    }
+
+    /// The items of a list from which it is to be concluded that something does not exist.
+    pub async fn whole_list(&self) -> Result<Vec<Json>> {
+        let items = self.send().await?.filter(|items| items.iter().all(|item| item["id"].is_string()));
+        items.ok_or_else(|| self.garbled("lacks its items or their ids"))
+    }
+
+    /// `None` if the reply has no items, and does not say that there are none.
+    async fn send(&self) -> Result<Option<Vec<Json>>> {
         self.spot.retry_policy.run(self.context, self.repeat, || self.send_once()).await
     }
 
@@ -190,7 +200,7 @@ impl<'a> Call<'a> {
             .advise("Check that SPOTINST_ENDPOINT, if it is set, is Spot's API.")
     }
 
-    async fn send_once(&self) -> Result<Vec<Json>> {
+    async fn send_once(&self) -> Result<Option<Vec<Json>>> {
         let disabled =
             || Error::new("The provider block has enabled = false.").advise("Enable it, or remove its resources.");
         let credentials = self.spot.credentials.as_ref().ok_or_else(disabled)?;
@@ -208,8 +218,8 @@ impl<'a> Call<'a> {
         let envelope = response.json()?;
         let reply = &envelope["response"];
         match &reply["items"] {
-            Json::Array(items) => Ok(items.clone()),
-            Json::Null if reply.is_object() => Ok(Vec::new()),
+            Json::Array(items) => Ok(Some(items.clone())),
+            Json::Null if reply.is_object() => Ok((reply["count"] == 0).then(Vec::new)),
             _ => Err(response.garbled("is not Spot's envelope")),
         }
     }
@@ -227,10 +237,13 @@ impl<'a> Call<'a> {
             errors.iter().filter_map(|error| error["code"].as_str()).filter(|code| !code.is_empty()).collect();
         let code = Some(codes.join(",")).filter(|code| !code.is_empty());
         let error = response.refusal(code.as_deref(), reason, envelope["request"]["id"].as_str());
+        // A route that finds fault with a field has not been retired.
+        let is_about_a_field = errors.iter().any(|error| error["field"].is_string());
+        let may_be_retired = self.generation == Generation::V1 && error.cause() == Cause::Refused && !is_about_a_field;
         match response.status {
             401 | 403 => error
                 .advise(format!("Check the token from {}, and that it may use the account.", credentials.token_source)),
-            400.. if self.generation == Generation::V1 && error.cause() == Cause::Refused => error.advise(RETIRED),
+            400.. if may_be_retired => error.advise(RETIRED),
             _ => error,
         }
     }

@@ -45,7 +45,7 @@ impl Collection {
             Ok(Some(object)) if is_it(&object) => Ok(Some(object)),
             Ok(Some(_)) => Err(call.garbled("is not that object")),
             // An empty reply alone is too little to forget a cluster for, so the list has to agree.
-            Ok(None) => Ok(self.all(spot, context, None).await?.into_iter().find(is_it)),
+            Ok(None) => Ok(self.call(spot, context, Method::GET, &[]).whole_list().await?.into_iter().find(is_it)),
             Err(error) if self.is_gone(&error) => Ok(None),
             Err(error) => Err(error),
         }

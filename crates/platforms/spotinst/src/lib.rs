@@ -5,6 +5,7 @@ mod body;
 mod client;
 mod collection;
 mod credentials;
+mod harm;
 mod intents;
 mod np;
 mod v1;

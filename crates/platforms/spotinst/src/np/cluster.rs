@@ -39,7 +39,10 @@ pub fn attributes() -> Vec<Attribute> {
         block("vng_template_scheduling", "The template's timetable.", [template_hours]).single().wire("scheduling"),
     ];
     attributes.extend(
-        template.into_iter().chain(nodes::attributes()).map(|attribute| attribute.under("virtualNodeGroupTemplate")),
+        template
+            .into_iter()
+            .chain(nodes::attributes(Omitted::Means))
+            .map(|attribute| attribute.under("virtualNodeGroupTemplate")),
     );
     attributes
 }
@@ -52,12 +55,12 @@ fn np_autoscaler() -> Attribute {
         ],
         number("max_scale_down_percentage", "The share of nodes that may go at once.").check(between(1, 100)),
         [
-            flag("is_enabled", "Whether automatic headroom is kept."),
+            switch("is_enabled", "Whether automatic headroom is kept."),
             number("percentage", "Its size, as a percentage of what the workloads request.").check(between(0, 200)),
         ],
         vec![
             autoscale_is_enabled(),
-            flag("enable_automatic_and_manual_headroom", "Whether both kinds of headroom apply together."),
+            switch("enable_automatic_and_manual_headroom", "Whether both kinds of headroom apply together."),
         ],
     )
 }
@@ -82,7 +85,7 @@ pub fn hours(name: &'static str, description: &'static str) -> Attribute {
         "have the form Sat:08:00-Sun:08:00",
     );
     let members = [
-        flag("is_enabled", "Whether the windows apply."),
+        switch("is_enabled", "Whether the windows apply."),
         texts("time_windows", "Windows in UTC, such as `Sat:08:00-Sun:08:00`.").check(window.as_warning()),
     ];
     block(name, description, members).single()
@@ -95,15 +98,15 @@ fn scheduling() -> Attribute {
         vec![
             share(size).omitted(Omitted::Means(20.into())),
             share(healthy).omitted(Omitted::Means(50.into())),
-            comment,
+            comment.blank_as_zero(),
             budgets.omitted(Omitted::Means(true.into())),
-            restrictions,
+            restrictions.blank_as_zero(),
         ]
     };
     let cluster_roll =
         [parameters(), vec![texts("vng_ids", "The groups to roll. Without them, the whole cluster.")]].concat();
     let upgrade = [
-        flag("apply_roll", "Whether the nodes are rolled after the control plane is upgraded."),
+        switch("apply_roll", "Whether the nodes are rolled after the control plane is upgraded."),
         text("scope_version", "How far an upgrade may go: `patch`.").check(known(&["patch"])),
         block("roll_parameters", "How the nodes are rolled.", parameters()).single(),
     ];

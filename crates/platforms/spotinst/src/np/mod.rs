@@ -12,6 +12,7 @@ use crate::arguments::{flag, ocean_id};
 use crate::body::body;
 use crate::client::{Generation, Spot};
 use crate::collection::Collection;
+use crate::harm;
 use rolls::Rolls;
 
 const CLUSTERS: Collection = Collection::clusters(Generation::Np);
@@ -41,7 +42,12 @@ impl Resource<Spot> for Cluster {
     }
 
     async fn read(&self, spot: &Spot, context: &Context, cluster: &Object) -> Result<Option<Json>> {
-        Rolls::of(spot, context, cluster).follow_while(CLUSTERS.read(spot, context, &cluster.id)).await
+        let mut reply =
+            Rolls::of(spot, context, cluster).follow_while(CLUSTERS.read(spot, context, &cluster.id)).await?;
+        if let Some(template) = reply.as_mut().and_then(|reply| reply.get_mut("virtualNodeGroupTemplate")) {
+            nodes::restore_sections(template);
+        }
+        Ok(reply)
     }
 
     async fn update(&self, spot: &Spot, context: &Context, cluster: &Object, change: &Change<'_>) -> Result<()> {
@@ -63,6 +69,11 @@ impl Resource<Spot> for Cluster {
 
     fn review(&self, plan: &mut Review<'_>) {
         policy::review(plan, "cluster");
+        harm::review(plan, "cluster");
+    }
+
+    fn review_destroy(&self, plan: &mut Review<'_>) {
+        harm::review_cluster_destroy(plan);
     }
 }
 
@@ -81,7 +92,7 @@ impl Resource<Spot> for Group {
             flag("restrict_scale_down", "Whether nodes stay until they run no pods."),
             block("scheduling", "The group's timetable.", [hours]).single(),
         ];
-        attributes.extend(nodes::attributes());
+        attributes.extend(nodes::attributes(Omitted::Inherits));
         let description = "A kind of node within an Ocean cluster. It overrides the cluster's template.";
         declaration("spotinst_ocean_aks_np_virtual_node_group", "virtual node group", description, attributes)
             .imported_by("vng-<id>")
@@ -92,7 +103,11 @@ impl Resource<Spot> for Group {
     }
 
     async fn read(&self, spot: &Spot, context: &Context, group: &Object) -> Result<Option<Json>> {
-        Rolls::of(spot, context, group).follow_while(GROUPS.read(spot, context, &group.id)).await
+        let mut reply = Rolls::of(spot, context, group).follow_while(GROUPS.read(spot, context, &group.id)).await?;
+        if let Some(group) = &mut reply {
+            nodes::restore_sections(group);
+        }
+        Ok(reply)
     }
 
     async fn update(&self, spot: &Spot, context: &Context, group: &Object, change: &Change<'_>) -> Result<()> {
@@ -114,5 +129,10 @@ impl Resource<Spot> for Group {
 
     fn review(&self, plan: &mut Review<'_>) {
         policy::review(plan, "group");
+        harm::review(plan, "group");
+    }
+
+    fn review_destroy(&self, plan: &mut Review<'_>) {
+        harm::review_group_destroy(plan);
     }
 }

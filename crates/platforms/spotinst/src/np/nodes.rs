@@ -1,6 +1,7 @@
 //! The settings of nodes, which a group has at its top and a cluster has in its template.
 
 use flotilla_engine::schema::*;
+use flotilla_engine::{Json, Value, json};
 
 use crate::arguments::*;
 
@@ -18,6 +19,17 @@ fn is_free_label(key: &str) -> bool {
     !reserved.split(' ').any(|name| key.rsplit('/').next() == Some(name))
 }
 
+/// Puts back the sections that Spot may leave out of a reply once they are empty, so that what was in them reads as
+/// cleared. `nodePoolProperties` is not among them: the vendor's provider relies on it, so its absence tells nothing.
+pub fn restore_sections(settings: &mut Json) {
+    let Json::Object(settings) = settings else { return };
+    for name in ["autoScale", "nodeCountLimits", "strategy", "vmSizes"] {
+        if settings.get(name).is_none_or(Json::is_null) {
+            settings.insert(name.into(), json!({}));
+        }
+    }
+}
+
 pub fn availability_zones() -> Attribute {
     texts("availability_zones", "The zones in which nodes may run. `\"0\"` means no particular zone.").unordered()
 }
@@ -27,22 +39,24 @@ pub fn public_ip() -> Attribute {
         .wire("nodePoolProperties.enableNodePublicIP")
 }
 
-pub fn attributes() -> Vec<Attribute> {
+/// `or_default` says what omitting a setting with a documented default means. A group may inherit another value from the
+/// template, which has nothing above it.
+pub fn attributes(or_default: fn(Value) -> Omitted) -> Vec<Attribute> {
     let map_count = optional("vm_max_map_count", Integer, Update, "The most memory map areas of a process.");
     let sysctls = block("sysctls", "Kernel settings.", [amount(map_count, 65530.0, 262_144.0)]).single_in_practice();
     let disk_size = number("os_disk_size_gb", "The size of the system disk. Spot's default is 128.")
-        .omitted(Omitted::Inherits(128.into()));
+        .omitted(or_default(128.into()));
     let draining = optional("draining_timeout", Integer, Update, "Seconds that a node is given to drain.")
         .omitted(Omitted::Inherits(300.into()));
     vec![
         number("max_pods_per_node", "The most pods on one node. Spot's default is 110.")
             .check(between(0, 250))
-            .omitted(Omitted::Inherits(110.into()))
+            .omitted(or_default(110.into()))
             .wire("nodePoolProperties.maxPodsPerNode"),
         amount(disk_size, 32.0, 1023.0).wire("nodePoolProperties.osDiskSizeGB"),
         text("os_disk_type", "`Managed`, or Spot's default `Ephemeral`.")
             .check(known(&["Managed", "Ephemeral"]))
-            .omitted(Omitted::Inherits("Ephemeral".into()))
+            .omitted(or_default("Ephemeral".into()))
             .wire("nodePoolProperties.osDiskType"),
         optional("os_type", Text, FIXED, "`Windows`, or the default `Linux`.")
             .check(known(&["Linux", "Windows"]))
@@ -51,7 +65,7 @@ pub fn attributes() -> Vec<Attribute> {
             .wire("nodePoolProperties.osType"),
         text("os_sku", "The operating system, which must suit `os_type`. Spot's default is `Ubuntu`.")
             .check(known(&["Ubuntu", "AzureLinux", "CBLMariner", "Windows2019", "Windows2022"]))
-            .omitted(Omitted::Inherits("Ubuntu".into()))
+            .omitted(or_default("Ubuntu".into()))
             .wire("nodePoolProperties.osSKU"),
         text("kubernetes_version", "The version of the nodes. Without it they follow the control plane.")
             .wire("nodePoolProperties.kubernetesVersion"),
@@ -62,11 +76,11 @@ pub fn attributes() -> Vec<Attribute> {
             .wire("nodePoolProperties.linuxOSConfig"),
         number("min_count", "The fewest nodes.")
             .check(at_least(0))
-            .omitted(Omitted::Inherits(0.into()))
+            .omitted(or_default(0.into()))
             .wire("nodeCountLimits.minCount"),
         number("max_count", "The most nodes. Spot's default is 1000.")
             .check(at_least(0))
-            .omitted(Omitted::Inherits(1000.into()))
+            .omitted(or_default(1000.into()))
             .wire("nodeCountLimits.maxCount"),
         spot_percentage().omitted(Omitted::Inherits(100.into())).wire("strategy.spotPercentage"),
         fallback_to_ondemand().omitted(Omitted::Inherits(true.into())).wire("strategy.fallbackToOd"),
@@ -81,8 +95,9 @@ pub fn attributes() -> Vec<Attribute> {
             number("num_of_units", "How many units are kept.").omitted(Omitted::Means(0.into())),
         )
         .wire("autoScale.headrooms"),
-        optional("tags", map(Text), Update, "Azure tags of the nodes.").check(at_most_entries(20)),
+        optional("tags", map(Text), Update, "Azure tags of the nodes.").blank_as_zero().check(at_most_entries(20)),
         optional("labels", map(Text), Update, "Kubernetes labels of the nodes.")
+            .blank_as_zero()
             .check(each_key("hold no key that Kubernetes or AKS sets itself", is_free_label)),
         taints("taints"),
         filters(),
@@ -91,7 +106,8 @@ pub fn attributes() -> Vec<Attribute> {
 
 fn filters() -> Attribute {
     let fraction = |name, description| optional(name, Number, Update, description).blank(-1);
-    let choices = |name, description| optional(name, set(Text), Update, description).dropping_empty_items();
+    let choices =
+        |name, description| optional(name, set(Text), Update, description).dropping_empty_items().blank_as_zero();
     let members = [
         number("min_vcpu", "The fewest vCPUs.").check(at_least(2)).wire("minVCpu"),
         number("max_vcpu", "The most vCPUs.").check(at_least(2)).wire("maxVCpu"),

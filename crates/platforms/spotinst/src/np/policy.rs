@@ -3,6 +3,8 @@
 use flotilla_engine::schema::*;
 use flotilla_engine::{Change, Id, Json, Review, Value, json, lower_camel_case};
 
+use crate::harm::subject;
+
 /// True in state while a roll is owed. A plan clears it, which is also what makes the CLI apply that plan.
 pub const PENDING: &str = "pending_roll";
 
@@ -83,14 +85,23 @@ pub fn waits(values: &Value) -> bool {
     is_on(values, "update_policy.wait_for_roll")
 }
 
-/// Whether the update from `prior` to `wanted` ends in a roll.
-pub fn calls_for_roll(prior: &Value, wanted: &Value, touches: impl Fn(&str) -> bool) -> bool {
+pub fn rolls_on_update(values: &Value) -> bool {
+    is_on(values, "update_policy.should_roll")
+}
+
+/// The arguments among those that pass `changes` for which the policy asks for a roll.
+fn causes(wanted: &Value, changes: impl Fn(&str) -> bool) -> Vec<&str> {
     let is_conditioned = is_on(wanted, "update_policy.conditioned_roll");
     let counts = |name: &str| {
         if is_conditioned { CONDITIONS.contains(&name) } else { !matches!(name, "update_policy" | "timeouts") }
     };
-    let is_due = is_pending(prior) || wanted.entries().any(|(name, _)| counts(name) && touches(name));
-    is_on(wanted, "update_policy.should_roll") && is_due
+    wanted.entries().map(|(name, _)| name).filter(|name| changes(name) && counts(name)).collect()
+}
+
+/// Whether the update from `prior` to `wanted` ends in a roll. Only an edit does: undoing drift, which may be no more
+/// than a reply that lacked a field, leaves the nodes alone.
+pub fn calls_for_roll(prior: &Value, wanted: &Value, is_edited: impl Fn(&str) -> bool) -> bool {
+    rolls_on_update(wanted) && (is_pending(prior) || !causes(wanted, is_edited).is_empty())
 }
 
 /// The scopes that `roll_config` gives, each with its names.
@@ -117,8 +128,9 @@ pub fn review(plan: &mut Review<'_>, noun: &str) {
     if is_pending(plan.prior) {
         plan.update_anyway();
     }
-    if !calls_for_roll(plan.prior, plan.wanted, |name| plan.touches(name)) {
-        return;
+    let subject = subject(plan.wanted, noun);
+    if !calls_for_roll(plan.prior, plan.wanted, |name| plan.is_edited(name)) {
+        return warn_of_no_roll(plan, &subject);
     }
     let extent = scopes
         .first()
@@ -128,9 +140,21 @@ pub fn review(plan: &mut Review<'_>, noun: &str) {
     } else {
         "update_policy asks for a roll after this change."
     };
-    let name = plan.wanted["name"].as_str().map_or(String::new(), |name| format!(" {name:?}"));
     let detail = format!("{cause} It replaces {extent}, in batches. To do without it, set should_roll = false.");
-    plan.warn("update_policy", format!("Updating the {noun}{name} rolls nodes"), detail);
+    plan.warn("update_policy", format!("Updating the {subject} rolls nodes"), detail);
+}
+
+/// Says so where the policy would roll for a change, were that an edit.
+fn warn_of_no_roll(plan: &mut Review<'_>, subject: &str) {
+    let unedited = causes(plan.wanted, |name| plan.touches(name));
+    if rolls_on_update(plan.wanted) && !unedited.is_empty() {
+        let detail = format!(
+            "The change of {} undoes drift, or follows an import or the move from Spot's provider. Only an edit starts \
+            a roll. To replace the running nodes, start one in Spot's console.",
+            unedited.join(", ")
+        );
+        plan.warn("update_policy", format!("Updating the {subject} starts no roll"), detail);
+    }
 }
 
 /// The request that starts the roll. What is not written is left to Spot, whatever blank the state holds for it.

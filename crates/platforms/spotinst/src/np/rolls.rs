@@ -11,6 +11,8 @@ use crate::collection::ids_where;
 
 /// The note that holds the id of the object's last roll, until its end has been seen.
 const UNSEEN: &str = "roll";
+/// The note that says what that roll left undone, until another starts or the policy stops asking for rolls.
+const SHORTFALL: &str = "roll_shortfall";
 
 /// The rolls of one cluster, on behalf of it or of one of its groups.
 pub struct Rolls<'a> {
@@ -40,7 +42,7 @@ impl<'a> Rolls<'a> {
         write: impl Future<Output = Result<()>>,
     ) -> Result<()> {
         let (intents, owner) = (&self.spot.intents, &self.object.id);
-        if !policy::calls_for_roll(change.prior, &change.wanted, |name| change.touches(name)) {
+        if !policy::calls_for_roll(change.prior, &change.wanted, |name| change.is_edited(name)) {
             return write.await.inspect(|()| intents.discard(owner));
         }
         self.context.report(format!("waiting for its turn to roll {}", self.cluster));
@@ -59,9 +61,10 @@ impl<'a> Rolls<'a> {
             return Err(error);
         }
         let started = self.start(&policy::request(change, group), &earlier).await.map_err(|error| {
-            error.noting("The settings are saved, but no roll has started.").advise("The next apply starts it.")
+            error.noting("The settings are saved, but no roll has started. The next apply starts it.")
         })?;
         self.context.store(PENDING, Value::Null);
+        self.context.set_note(SHORTFALL, Json::Null);
         intents.discard(owner);
         drop(turn);
 
@@ -71,17 +74,9 @@ impl<'a> Rolls<'a> {
         if policy::waits(&change.wanted) { self.await_end(&id).await } else { Ok(()) }
     }
 
-    async fn all(&self) -> Result<Vec<Json>> {
-        match self.call(Method::GET, &[]).items().await {
-            // The list only serves the queue. Whatever is really wrong, the write and the roll will say.
-            Err(error) if error.cause() == Cause::Refused => Ok(Vec::new()),
-            outcome => outcome,
-        }
-    }
-
     /// Every roll so far, once none is running.
     async fn when_idle(&self) -> Result<Progress<Vec<Id>>> {
-        let rolls = self.all().await?;
+        let rolls = unless_refused(self.call(Method::GET, &[]).items().await)?;
         Ok(match rolls.iter().find(|roll| is_running(roll)) {
             Some(running) => Progress::Pending(format!("waiting for the end of {}", describe(running))),
             None => Progress::Done(ids_where(&rolls, |_| true)),
@@ -90,7 +85,9 @@ impl<'a> Rolls<'a> {
 
     /// A roll that somebody has asked for since these.
     async fn newer_than(&self, earlier: &[Id]) -> Result<Option<Id>> {
-        let asked_for = ids_where(&self.all().await?, |roll| roll["type"] != "scheduled");
+        // A list that hid the roll would have it started twice.
+        let rolls = unless_refused(self.call(Method::GET, &[]).whole_list().await)?;
+        let asked_for = ids_where(&rolls, |roll| roll["type"] != "scheduled");
         Ok(asked_for.into_iter().find(|id| !earlier.contains(id)))
     }
 
@@ -105,9 +102,14 @@ impl<'a> Rolls<'a> {
     }
 
     async fn await_end(&self, id: &Id) -> Result<()> {
+        let call = self.call(Method::GET, &[id.as_str()]);
         let look = || async {
-            let roll = self.call(Method::GET, &[id.as_str()]).item().await?;
-            Ok(if is_running(&roll) { Progress::Pending(describe(&roll)) } else { Progress::Done(roll) })
+            let roll = call.item().await?;
+            match roll["status"].as_str() {
+                None => Err(call.garbled("gives no status")),
+                Some(_) if is_running(&roll) => Ok(Progress::Pending(describe(&roll))),
+                Some(_) => Ok(Progress::Done(roll)),
+            }
         };
         self.conclude(&self.context.wait(look).await?).map_or(Ok(()), Err)
     }
@@ -122,9 +124,14 @@ impl<'a> Rolls<'a> {
                 self.context.store(PENDING, true);
                 "The next apply rolls again, unless should_roll is false."
             }
-            _ => "It is not repeated. To replace the remaining nodes, start a roll in Spot's console.",
+            _ => {
+                "It is not repeated. To replace the remaining nodes, start a roll in Spot's console. Plans warn of it \
+                until an apply starts another roll, or has should_roll = false."
+            }
         };
-        Some(Error::new(format!("Spot reports {}.", describe(roll))).advise(advice))
+        let shortfall = Error::new(format!("Spot reports {}.", describe(roll))).advise(advice);
+        self.context.set_note(SHORTFALL, shortfall.to_string().into());
+        Some(shortfall)
     }
 
     /// Makes a roll pending if a run was killed before it could start it.
@@ -143,23 +150,36 @@ impl<'a> Rolls<'a> {
     /// Runs `read`, and finds out what has become of a roll of an earlier run.
     pub async fn follow_while(&self, read: impl Future<Output = Result<Option<Json>>>) -> Result<Option<Json>> {
         self.recover().await?;
-        let unseen = self.context.note(UNSEEN).and_then(|id| Id::from_json(&id));
-        let Some(id) = unseen.filter(|id| !self.spot.started_rolls().contains(id)) else { return read.await };
-        let call = self.call(Method::GET, &[id.as_str()]);
-        let (object, roll) = tokio::join!(read, call.items());
+        let (object, followed) = tokio::join!(read, self.follow());
         let Some(object) = object? else { return Ok(None) };
-        match roll.map(|items| items.into_iter().next()) {
-            Ok(Some(roll)) if is_running(&roll) => {}
-            Ok(Some(roll)) => {
-                if let Some(shortfall) = self.conclude(&roll) {
-                    self.context.warn(format!("A roll of {} did not complete", self.cluster), shortfall.to_string());
-                }
-            }
+        followed?;
+        let Some(Json::String(shortfall)) = self.context.note(SHORTFALL) else { return Ok(Some(object)) };
+        self.context.warn(format!("A roll of {} did not complete", self.cluster), shortfall);
+        Ok(Some(object))
+    }
+
+    async fn follow(&self) -> Result<()> {
+        if !policy::rolls_on_update(&self.object.values) {
+            self.context.set_note(SHORTFALL, Json::Null);
+        }
+        let unseen = self.context.note(UNSEEN).and_then(|id| Id::from_json(&id));
+        let Some(id) = unseen.filter(|id| !self.spot.started_rolls().contains(id)) else { return Ok(()) };
+        match self.call(Method::GET, &[id.as_str()]).items().await.map(|items| items.into_iter().next()) {
+            Ok(Some(roll)) if is_running(&roll) || !roll["status"].is_string() => {}
+            Ok(Some(roll)) => _ = self.conclude(&roll),
             Err(error) if error.cause() != Cause::Refused => return Err(error),
             // Spot has forgotten the roll.
             _ => self.context.set_note(UNSEEN, Json::Null),
         }
-        Ok(Some(object))
+        Ok(())
+    }
+}
+
+/// The list of rolls only serves the queue. Whatever is really wrong, the write and the roll will say.
+fn unless_refused(rolls: Result<Vec<Json>>) -> Result<Vec<Json>> {
+    match rolls {
+        Err(error) if error.cause() == Cause::Refused => Ok(Vec::new()),
+        outcome => outcome,
     }
 }
 
@@ -167,19 +187,24 @@ fn is_running(roll: &Json) -> bool {
     roll["status"] == "IN_PROGRESS"
 }
 
-/// Such as `roll scr-1: FAILED, 1 of 2 nodes replaced (aks-a: NOT_REPLACED_DUE_TO_PDB)`.
+/// Such as `roll scr-1: FAILED, 1 of 3 nodes replaced (NOT_REPLACED_DUE_TO_PDB: aks-a, aks-b)`.
 fn describe(roll: &Json) -> String {
-    let text = |json: &Json| json.as_str().unwrap_or("unknown").to_owned();
+    fn text(json: &Json) -> &str {
+        json.as_str().unwrap_or("unknown")
+    }
+    let mut description = format!("roll {}: {}", text(&roll["id"]), text(&roll["status"]));
     let nodes = items(&roll["progress"]["detailedStatus"]["rollNodes"]);
-    let replaced = nodes.iter().filter(|node| node["status"] == "REPLACED").count();
-    let is_stuck =
-        |node: &&Json| matches!(node["status"].as_str(), Some("COULD_NOT_BE_REPLACED" | "NOT_REPLACED_DUE_TO_PDB"));
-    let stuck = nodes
-        .iter()
-        .filter(is_stuck)
-        .take(5)
-        .map(|node| format!(" ({}: {})", text(&node["nodeName"]), text(&node["status"])));
-    let count =
-        if nodes.is_empty() { String::new() } else { format!(", {replaced} of {} nodes replaced", nodes.len()) };
-    format!("roll {}: {}{count}{}", text(&roll["id"]), text(&roll["status"]), stuck.collect::<String>())
+    let named = |status: &str| -> Vec<_> {
+        nodes.iter().filter(|node| node["status"] == status).map(|node| text(&node["nodeName"])).collect()
+    };
+    if !nodes.is_empty() {
+        description += &format!(", {} of {} nodes replaced", named("REPLACED").len(), nodes.len());
+    }
+    for reason in ["COULD_NOT_BE_REPLACED", "NOT_REPLACED_DUE_TO_PDB"] {
+        let stuck = named(reason);
+        if !stuck.is_empty() {
+            description += &format!(" ({reason}: {})", stuck.join(", "));
+        }
+    }
+    description
 }

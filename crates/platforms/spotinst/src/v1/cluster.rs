@@ -13,6 +13,7 @@ use flotilla_engine::{
 use super::{declaration, extensions, imported};
 use crate::client::{Generation, Spot};
 use crate::collection::Collection;
+use crate::harm;
 
 const CLUSTERS: Collection = Collection::clusters(Generation::V1);
 
@@ -74,6 +75,7 @@ impl Resource<Spot> for Cluster {
             let gone = || Error::new(format!("Spot no longer knows {}.", cluster.id)).advise("Plan again.");
             let current = CLUSTERS.read(spot, context, &cluster.id).await?.ok_or_else(gone)?;
             imported::withhold_secrets(&current);
+            imported::ensure_lists_are_told(&patch, &current)?;
             imported::complete_lists(&mut patch, &current, &extensions::dropped(change));
         }
         CLUSTERS.update(spot, context, &cluster.id, patch).await?;
@@ -95,6 +97,11 @@ impl Resource<Spot> for Cluster {
 
     fn review(&self, plan: &mut Review<'_>) {
         extensions::review(plan);
+        harm::review(plan, "cluster");
+    }
+
+    fn review_destroy(&self, plan: &mut Review<'_>) {
+        harm::review_cluster_destroy(plan);
     }
 }
 

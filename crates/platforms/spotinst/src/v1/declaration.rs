@@ -197,10 +197,13 @@ pub fn group() -> Vec<Attribute> {
     let label = [required("key", Text, Update, "The label's key."), text("value", "The label's value.")];
     let limit = optional("max_instance_count", Integer, Update, "The most nodes. 0 means no limit.");
     let count = required("num_of_units", Integer, Update, "How many units are kept.");
-    let headroom =
-        headrooms("autoscale_headroom", |name, description| optional(name, Integer, Update, description), count);
+    let headroom = headrooms(
+        "autoscale_headroom",
+        |name, description| optional(name, Integer, Update, description).blank(0),
+        count,
+    );
     let ephemeral =
-        flag("utilize_ephemeral_storage", "Whether the VM's local storage is used where it is large enough.");
+        switch("utilize_ephemeral_storage", "Whether the VM's local storage is used where it is large enough.");
     vec![
         required("name", Text, Update, "The group's name."),
         ocean_id(),

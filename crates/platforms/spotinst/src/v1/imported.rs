@@ -1,7 +1,7 @@
 //! Keeping what came from the AKS cluster, which the configuration need not mention and partly cannot.
 
 use flotilla_engine::documents::items;
-use flotilla_engine::{Json, Object, Secret};
+use flotilla_engine::{Error, Json, Object, Result, Secret};
 
 use super::{custom_data, extensions};
 
@@ -15,6 +15,19 @@ pub fn list<'a>(cluster: &'a Json, pointer: &str) -> &'a [Json] {
 /// Whether a request replaces a list whose items hold more than the arguments say.
 pub fn replaces_lists(request: &Json) -> bool {
     [EXTENSIONS, INTERFACES].iter().any(|pointer| request.pointer(pointer).is_some())
+}
+
+/// Fails if the cluster's reply lacks a list that the request replaces. Every cluster has both, and what is in them
+/// could not be put back.
+pub fn ensure_lists_are_told(request: &Json, current: &Json) -> Result<()> {
+    for pointer in [EXTENSIONS, INTERFACES] {
+        if request.pointer(pointer).is_some() && !current.pointer(pointer).is_some_and(Json::is_array) {
+            let message =
+                format!("Spot's reply lacks {pointer}, so the update would drop what the AKS cluster has there.");
+            return Err(Error::new(message).advise("Nothing was sent. Apply again."));
+        }
+    }
+    Ok(())
 }
 
 /// Completes those lists in a request from the cluster as it is. `dropped` names the extensions that are to go.

@@ -8,11 +8,12 @@ mod imported;
 
 pub use cluster::Cluster;
 use flotilla_engine::schema::Declaration;
-use flotilla_engine::{Change, Context, Id, Json, Object, Resource, Result, Started, Value, async_trait};
+use flotilla_engine::{Change, Context, Id, Json, Object, Resource, Result, Review, Started, Value, async_trait};
 
 use crate::body::body;
 use crate::client::{Generation, Spot};
 use crate::collection::Collection;
+use crate::harm;
 
 const GROUPS: Collection = Collection::groups(Generation::V1);
 
@@ -54,5 +55,13 @@ impl Resource<Spot> for Group {
 
     async fn list(&self, spot: &Spot, context: &Context, scope: Option<&str>) -> Result<Vec<Id>> {
         GROUPS.ids(spot, context, scope).await
+    }
+
+    fn review(&self, plan: &mut Review<'_>) {
+        harm::review(plan, "group");
+    }
+
+    fn review_destroy(&self, plan: &mut Review<'_>) {
+        harm::review_group_destroy(plan);
     }
 }
