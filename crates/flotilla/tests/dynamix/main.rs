@@ -7,6 +7,7 @@ mod edits;
 mod fixture;
 mod groups;
 mod lookups;
+mod plans;
 mod recorded;
 mod round_trips;
 mod statuses;

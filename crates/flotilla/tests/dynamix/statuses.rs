@@ -80,12 +80,6 @@ fn a_cluster_that_is_half_built_deleted_or_gone_can_be_destroyed() {
         set_status(&project, status, "STOPPED");
         if status.is_empty() {
             project.sandbox().remove("dynamix", "cluster", &project.id(CLUSTER)).unwrap();
-        } else if status == "MODELED" {
-            project
-                .configure(&cluster(r#"desc = "new""#))
-                .try_plan("")
-                .failed()
-                .says("is MODELED, and cannot be changed");
         }
         project.run("destroy -auto-approve -refresh=false").succeeded();
         assert_eq!(take_methods(&project), calls, "{status}");

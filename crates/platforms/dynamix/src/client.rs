@@ -121,13 +121,9 @@ impl Call<'_> {
             .await
     }
 
-    /// A document, which the server sends bare or as a JSON string.
-    pub async fn text(self) -> Result<String> {
-        self.read(|reply| {
-            let decoded = serde_json::from_slice::<Option<String>>(&reply.body);
-            Ok(decoded.map_or_else(|_| reply.text(), Option::unwrap_or_default))
-        })
-        .await
+    /// A document, which the server sends bare or as a JSON string. `None` if it sends null.
+    pub async fn text(self) -> Result<Option<String>> {
+        self.read(|reply| Ok(serde_json::from_slice(&reply.body).unwrap_or_else(|_| Some(reply.text())))).await
     }
 
     /// The items that one request gives, and the total that the platform claims.

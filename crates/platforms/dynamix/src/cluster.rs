@@ -67,9 +67,12 @@ impl<'a> Cluster<'a> {
 
     /// Its entry in the list, which alone has the description and the networks.
     pub async fn item(self) -> Result<Option<Json>> {
+        Ok(self.listed().await?.into_iter().find(|item| item["id"] == self.id))
+    }
+
+    async fn listed(self) -> Result<Vec<Json>> {
         let filters = json!({"by_id": self.id, "includedeleted": true});
-        let items = self.dynamix.call(self.context, "k8s/list", &filters).whole_list().await?;
-        Ok(items.into_iter().find(|item| item["id"] == self.id))
+        self.dynamix.call(self.context, "k8s/list", &filters).whole_list().await
     }
 
     /// Its record, or `None` if it is gone for good.
@@ -85,10 +88,11 @@ impl<'a> Cluster<'a> {
     async fn fetch_record(self) -> Result<Option<Json>> {
         match self.call("k8s/get", json!({})).record(self.id).await {
             // A wrong URL gives a 404 too, so the list has to agree.
-            Err(error) if is_not_found(&error) => match self.item().await? {
-                Some(item) if Status::of(&item) != Status::Destroyed => Err(error),
-                _ => Ok(None),
-            },
+            Err(error) if is_not_found(&error) => {
+                let may_be_it = |item: &Json| item["id"] == self.id || item["id"].is_null();
+                let may_exist = |item: &Json| may_be_it(item) && Status::of(item) != Status::Destroyed;
+                if self.listed().await?.iter().any(may_exist) { Err(error) } else { Ok(None) }
+            }
             record => Ok(Some(record?).filter(|record| Status::of(record) != Status::Destroyed)),
         }
     }
@@ -140,12 +144,12 @@ impl<'a> Cluster<'a> {
     pub async fn survey(self, wants_kubeconfig: bool, groups: fn(&mut Json) -> Vec<&mut Json>) -> Result<Option<Json>> {
         let kubeconfig = async {
             // State has the last one, so this is not worth a long wait.
-            if wants_kubeconfig { self.kubeconfig_call().at_most(2).text().await } else { Ok(String::new()) }
+            if wants_kubeconfig { self.kubeconfig_call().at_most(2).text().await } else { Ok(None) }
         };
         let record_and_details = async {
             let Some(mut record) = self.record().await? else { return Ok(None) };
             if Status::of(&record).is_whole() {
-                let balancer = self.balancer(balancer_id(&record));
+                let balancer = self.balancer(record["lbId"].as_i64());
                 let (balancer, ()) = tokio::try_join!(balancer, nodes::add_addresses(self, groups(&mut record)))?;
                 put(&mut record, "balancer", balancer);
             }
@@ -156,7 +160,7 @@ impl<'a> Cluster<'a> {
         let Some(mut record) = record else { return Ok(None) };
         put(&mut record, "item", item);
         match kubeconfig {
-            Ok(text) => put(&mut record, "kubeconfig", Some(text).filter(|text| !text.is_empty())),
+            Ok(text) => put(&mut record, "kubeconfig", text.filter(|text| !text.is_empty())),
             Err(error) if status::is_running(&record) => self.context.warn(
                 format!("The kubeconfig of cluster {} could not be read", self.id),
                 format!("{}\nA control plane keeps the last one that was read.", error.message()),
@@ -168,15 +172,26 @@ impl<'a> Cluster<'a> {
     }
 
     async fn balancer(self, id: Option<i64>) -> Result<Json> {
-        let Some(id) = id else { return Ok(json!({"HAmode": false, "address": ""})) };
+        let id = match id {
+            None => return Ok(Json::Null),
+            Some(..=0) => return Ok(json!({"HAmode": false, "address": ""})),
+            Some(id) => id,
+        };
         let balancer = match self.dynamix.call(self.context, "lb/get", &json!({"lbId": id})).record(id).await {
             // Losing its balancer must not make a cluster impossible to plan for, or to destroy.
-            Err(error) if is_not_found(&error) => return Ok(Json::Null),
+            Err(error) if is_not_found(&error) => return Ok(json!({"isMissing": true})),
             balancer => balancer?,
         };
-        let shared = balancer["frontendHAIP"].as_str().filter(|address| !address.is_empty());
-        let address = shared.or(balancer["primaryNode"]["frontendIp"].as_str());
-        Ok(json!({"HAmode": balancer["HAmode"], "address": address}))
+        let primary = balancer["primaryNode"]["frontendIp"].as_str();
+        let address = match balancer["frontendHAIP"].as_str() {
+            Some("") => primary,
+            Some(shared) => Some(shared),
+            None => primary.filter(|_| balancer["HAmode"] == false),
+        };
+        Ok(json!({
+            "HAmode": balancer["HAmode"], "address": address, "techStatus": balancer["techStatus"],
+            "sysctlParams": balancer["sysctlParams"],
+        }))
     }
 }
 

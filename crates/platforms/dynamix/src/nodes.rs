@@ -1,7 +1,7 @@
 //! The groups in a cluster's record, and their nodes.
 
 use flotilla_engine::documents::{items, put};
-use flotilla_engine::{Json, Result, json};
+use flotilla_engine::{Error, Json, Result, Value, json};
 use futures_util::future::try_join_all;
 use tokio::sync::Semaphore;
 
@@ -15,10 +15,31 @@ pub fn masters(record: &Json) -> &Json {
     &record["k8sGroups"]["masters"]
 }
 
-pub fn workers(record: &Json) -> &[Json] {
+fn workers(record: &Json) -> &[Json] {
     items(&record["k8sGroups"]["workers"])
 }
 
+/// The worker groups, from a record that can be believed to have no others.
+pub fn all_workers(record: &Json) -> Result<&[Json]> {
+    let incomplete = || Error::garbled(format!("The record of cluster {} lacks its groups.", record["id"]));
+    identified(&record["k8sGroups"]["workers"]).ok_or_else(incomplete)
+}
+
+/// A list in which every item has its id.
+fn identified(list: &Json) -> Option<&[Json]> {
+    let list = list.as_array()?;
+    list.iter().all(|item| item["id"].is_i64()).then_some(list)
+}
+
+/// `None` means that the cluster has no such group.
+pub fn find_group(record: &Json, id: i64) -> Result<Option<&Json>> {
+    match group_with_id(record, id) {
+        Some(group) => Ok(Some(group)),
+        None => all_workers(record).map(|_| None),
+    }
+}
+
+/// `None` proves nothing, since the record may be incomplete.
 pub fn group_with_id(record: &Json, id: i64) -> Option<&Json> {
     workers(record).iter().find(|group| group["id"] == id)
 }
@@ -29,6 +50,27 @@ pub fn id_of_group_named(record: &Json, name: &str) -> Option<i64> {
 
 pub fn of(group: &Json) -> &[Json] {
     items(&group["detailedInfo"])
+}
+
+/// Like [`of`], for a count that decides how many nodes are added or removed.
+pub fn all_of(group: &Json) -> Result<&[Json]> {
+    match identified(&group["detailedInfo"]) {
+        Some(nodes) => Ok(nodes),
+        None if group["num"] == 0 => Ok(&[]),
+        None => Err(Error::garbled(format!("The record of group {} lacks its nodes.", group["id"]))),
+    }
+}
+
+/// Puts the nodes that `stored` has in the places that they have there, and new ones after them, so that
+/// `detailed_info[0]` goes on meaning the same node. If the nodes cannot be told apart, state keeps its own.
+pub fn keep_places(group: &mut Json, stored: &Value) {
+    let mut nodes = identified(&group["detailedInfo"]).map(<[_]>::to_vec);
+    let known = stored["detailed_info"].items();
+    if let Some(nodes) = &mut nodes {
+        let place = |node: &Json| known.iter().position(|held| held["compute_id"].as_i64() == node["id"].as_i64());
+        nodes.sort_by_key(|node| place(node).unwrap_or(usize::MAX));
+    }
+    put(group, "detailedInfo", nodes);
 }
 
 /// The ids of the nodes that have to go for `wanted` to be left: the last ones.
@@ -42,9 +84,27 @@ pub fn ready(group: &Json) -> i64 {
 
 /// A line for each node that is not started, to explain a failure.
 pub fn troubles(group: &Json) -> Vec<String> {
-    let describe =
-        |node: &Json| format!("Node {} ({}) is {}.", node["name"], node["id"], crate::status::in_words(node));
     of(group).iter().filter(|node| node["techStatus"] != "STARTED").map(describe).collect()
+}
+
+/// What is wrong with a group. Stopped nodes are amiss only in a cluster that runs.
+pub fn ailments(group: &Json, is_cluster_running: bool) -> Vec<String> {
+    let is_unwell = |node: &&Json| match node["techStatus"].as_str() {
+        Some("DOWN" | "PAUSED") => true,
+        Some("STOPPED") => is_cluster_running,
+        _ => false,
+    };
+    let mut ailments: Vec<_> = of(group).iter().filter(is_unwell).map(describe).collect();
+    if let (Some(nodes), Some(wanted)) = (group["detailedInfo"].as_array(), group["num"].as_u64())
+        && (nodes.len() as u64) < wanted
+    {
+        ailments.push(format!("It has {} of its {wanted} nodes.", nodes.len()));
+    }
+    ailments
+}
+
+fn describe(node: &Json) -> String {
+    format!("Node {} ({}) is {}.", node["name"], node["id"], crate::status::in_words(node))
 }
 
 pub fn masters_mut(record: &mut Json) -> Vec<&mut Json> {

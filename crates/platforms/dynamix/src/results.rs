@@ -1,7 +1,7 @@
 //! The attributes that several types share.
 
 use flotilla_engine::schema::*;
-use flotilla_engine::{Context, Value};
+use flotilla_engine::{Context, Review, Value};
 
 /// The fields that a cluster's record and its list item have in common.
 pub fn of_cluster() -> Vec<Attribute> {
@@ -61,14 +61,23 @@ pub fn of_node(id: &'static str) -> Vec<Attribute> {
     ]
 }
 
-pub fn detailed_info() -> Attribute {
+/// The nodes, whose statuses an update of these arguments changes.
+pub fn detailed_info(switches: &'static [&'static str]) -> Attribute {
     let interface = [computed("def_gw", Text, "The default gateway."), computed("ip_address", Text, "The address.")];
     let addresses = [
         computed("natable_vins_ip", Text, "The node's address on the private network."),
         computed("natable_vins_network", Text, "The private network's range."),
         computed("interfaces", objects(interface), "The node's network interfaces."),
     ];
-    computed("detailed_info", objects([of_node("compute_id"), addresses.into()].concat()), "The nodes.")
+    let with_causes = |member: Attribute| match member.name {
+        // Whatever the update, the cluster may have been started in the same apply.
+        "status" if switches == ANY_UPDATE => member.follows(switches).ends_as("ENABLED"),
+        "tech_status" if switches == ANY_UPDATE => member.follows(switches).ends_as("STARTED"),
+        "status" | "tech_status" => member.follows(switches),
+        _ => member,
+    };
+    let members: Vec<_> = of_node("compute_id").into_iter().map(with_causes).chain(addresses).collect();
+    computed("detailed_info", objects(members), "The nodes.")
 }
 
 /// What a group of masters and a group of workers have in common.
@@ -79,7 +88,7 @@ pub fn of_group() -> Vec<Attribute> {
         computed("cpu", Integer, "Each node's processors."),
         computed("ram", Integer, "Each node's memory, in MB."),
         computed("disk", Integer, "Each node's boot disk, in GB."),
-        detailed_info(),
+        detailed_info(&[]),
     ]
 }
 
@@ -117,4 +126,13 @@ pub fn no_null_item() -> Check {
 /// Whether the argument is 0, which leaves the choice to the platform.
 pub fn is_zero(values: &Value, name: &str) -> bool {
     values[name].as_i64() == Some(0)
+}
+
+/// Says that going from a value to 0 has no effect. State that Flotilla did not write may hold the platform's choice.
+pub fn warn_if_zeroed(plan: &mut Review<'_>, name: &str) {
+    let held = plan.prior[name].as_i64().unwrap_or_default();
+    if held != 0 && is_zero(plan.config, name) && plan.is_own() && plan.is_in_place() {
+        let detail = format!("It stays {held}. The platform chooses only when it creates the object.");
+        plan.warn(name, format!("{name} = 0 does not change it"), detail);
+    }
 }

@@ -3,6 +3,7 @@
 use flotilla_engine::schema::*;
 use flotilla_engine::{Json, Value};
 
+use super::sysctl;
 use crate::results::{self, is_zero};
 
 /// For what the vendor's providers are not known to rebuild a cluster for.
@@ -46,15 +47,6 @@ fn masters() -> Vec<Attribute> {
 fn networks() -> Vec<Attribute> {
     let network =
         |name, effect, description| optional(name, Integer, effect, description).computed().check(at_least(0));
-    let parameter = [
-        required("key", Text, Update, "The parameter, such as `net.core.somaxconn`."),
-        required("value", Text, Update, "Its value."),
-    ];
-    let is_complete = |entry: &Value| entry["key"].text().is_some() && entry["value"].text().is_some();
-    let as_single_key_maps = |entries: &Value| {
-        let single = |entry: &Value| Json::from_iter([(entry["key"].as_str().unwrap_or(""), entry["value"].to_json())]);
-        entries.items().iter().map(single).collect()
-    };
     vec![
         required("network_plugin", Text, FIXED, "`flannel`, `calico` or `weawenet`, if the catalogue item offers it.")
             .check(one_of_any_case(&["flannel", "calico", "weawenet"]).as_warning())
@@ -70,12 +62,7 @@ fn networks() -> Vec<Attribute> {
         optional("ha_mode", Bool, FIXED, "Whether the load balancer has two nodes.")
             .not_in_body()
             .read_from("balancer.HAmode"),
-        optional("lb_sysctl_params", objects(parameter), Update, "Kernel parameters of the load balancer.")
-            .check(
-                rule("have a key and a value in each item", move |all| all.items().iter().all(is_complete)).of_whole(),
-            )
-            .encoded(as_single_key_maps)
-            .never_read(),
+        sysctl::declare(),
     ]
 }
 
@@ -91,11 +78,21 @@ fn kubeadm() -> Vec<Attribute> {
             .never_read()
     };
     vec![
-        configuration("init_config", "initConfiguration", "kubeadm's `InitConfiguration`, as JSON."),
+        configuration(
+            "init_config",
+            "initConfiguration",
+            "kubeadm's `InitConfiguration`, as JSON. It can hold tokens.",
+        )
+        .sensitive(),
         configuration("cluster_config", "clusterConfiguration", "kubeadm's `ClusterConfiguration`, as JSON."),
         configuration("kubelet_config", "kubeletConfiguration", "The `KubeletConfiguration`, as JSON."),
         configuration("kube_proxy_config", "kubeProxyConfiguration", "The `KubeProxyConfiguration`, as JSON."),
-        configuration("join_config", "joinConfiguration", "kubeadm's `JoinConfiguration`, as JSON."),
+        configuration(
+            "join_config",
+            "joinConfiguration",
+            "kubeadm's `JoinConfiguration`, as JSON. It can hold tokens.",
+        )
+        .sensitive(),
         optional("additional_sans", list(Text), FIXED, "More names and addresses for the API server's certificate.")
             .check(results::no_null_item())
             .unordered()
@@ -121,21 +118,22 @@ fn switches() -> Vec<Attribute> {
 }
 
 fn own_results() -> Vec<Attribute> {
-    let of_masters = |attribute: Attribute, path| attribute.read_from(path);
     vec![
         computed("k8s_id", Integer, "The cluster's id, as a number.").read_from("id"),
-        of_masters(computed("master_group_id", Integer, "The id of the masters' group."), "k8sGroups.masters.id"),
-        of_masters(computed("master_group_name", Text, "The name of the masters' group."), "k8sGroups.masters.name"),
-        of_masters(results::detailed_info(), "k8sGroups.masters.detailedInfo").follows(&["num", "enabled", "start"]),
+        computed("master_group_id", Integer, "The id of the masters' group.").read_from("k8sGroups.masters.id"),
+        computed("master_group_name", Text, "The name of the masters' group.").read_from("k8sGroups.masters.name"),
+        results::detailed_info(&["enabled", "start"]).read_from("k8sGroups.masters.detailedInfo").follows(&["num"]),
         results::last_updated(),
     ]
 }
 
 fn shared_results() -> Vec<Attribute> {
     let with_causes = |result: Attribute| match result.name {
-        "status" | "tech_status" => result.follows(&["enabled", "start"]),
+        "status" => result.follows(&["enabled"]),
+        // Disabling may stop the nodes.
+        "tech_status" => result.follows(&["enabled", "start"]),
         "updated_by" | "updated_time" => result.follows(ANY_UPDATE),
-        "kubeconfig" => result.follows(&["num", "enabled", "start"]),
+
         _ => result,
     };
     results::of_survey().into_iter().map(with_causes).collect()

@@ -1,25 +1,24 @@
 //! The changes that a cluster takes in place, apart from its power.
 
-use flotilla_engine::{Change, Context, Error, Json, Result, json};
+use flotilla_engine::{Change, Context, Error, Json, Result, Review, json};
 
-use super::scaffold;
-use crate::client::is_not_found;
-use crate::cluster::{Cluster, balancer_id};
+use super::{scaffold, sysctl};
+use crate::cluster::Cluster;
 use crate::nodes;
 
 /// The note that holds a description which the platform would not clear.
 const UNCLEARED: &str = "uncleared_desc";
 
 pub async fn apply(cluster: Cluster<'_>, record: &Json, change: &Change<'_>) -> Result<()> {
-    let body = change.body_of(|argument| !["num", "lb_sysctl_params"].contains(&argument.name));
+    let body = change.body_of(|argument| !["num", sysctl::PARAMETERS].contains(&argument.name));
     if body != json!({}) {
         modify(cluster, body).await?;
     }
     if let Some(wanted) = change.wanted["num"].as_i64().filter(|_| change.touches("num")) {
         remove_masters(cluster, record, wanted.try_into().unwrap_or(usize::MAX)).await?;
     }
-    if change.touches("lb_sysctl_params") && !change.wanted["lb_sysctl_params"].items().is_empty() {
-        tune_balancer(cluster, record, change.encode("lb_sysctl_params")).await?;
+    if sysctl::is_to_be_sent(change) {
+        sysctl::send(cluster, record, change).await?;
     }
     scaffold::remove_if_left(cluster, record).await
 }
@@ -39,6 +38,14 @@ async fn modify(cluster: Cluster<'_>, body: Json) -> Result<()> {
     Ok(())
 }
 
+pub fn warn_of_dropped_description(plan: &mut Review<'_>) {
+    let wanted = &plan.wanted["desc"];
+    if plan.touches("desc") && wanted.text().is_none() && !wanted.is_unknown() {
+        let detail = "Some releases take an empty text for no change. To be rid of the old text, give another.";
+        plan.warn("desc", "Removing desc may not clear it", detail);
+    }
+}
+
 /// The description as state is to have it.
 pub fn description(context: &Context, reported: &Json) -> Json {
     if context.note(UNCLEARED).as_ref() == Some(reported) { "".into() } else { reported.clone() }
@@ -46,9 +53,9 @@ pub fn description(context: &Context, reported: &Json) -> Json {
 
 async fn remove_masters(cluster: Cluster<'_>, record: &Json, wanted: usize) -> Result<()> {
     let masters = nodes::masters(record);
-    let count = |record: &Json| nodes::of(nodes::masters(record)).len();
-    if count(record) < wanted {
-        let problem = format!("The cluster has only {} masters by now, and no call adds one.", count(record));
+    let present = nodes::all_of(masters)?.len();
+    if present < wanted {
+        let problem = format!("The cluster has only {present} masters by now, and no call adds one.");
         return Err(Error::new(problem).advise("Plan again."));
     }
     let surplus = nodes::surplus(masters, wanted);
@@ -56,18 +63,8 @@ async fn remove_masters(cluster: Cluster<'_>, record: &Json, wanted: usize) -> R
         cluster.context.report(format!("removing {} masters", surplus.len()));
         let call =
             cluster.call("k8s/deleteMasterFromGroup", json!({"masterGroupId": masters["id"], "masterIds": surplus}));
-        cluster.change(call, |record| count(record) <= wanted).await?;
+        let is_done = |record: &Json| nodes::all_of(nodes::masters(record)).is_ok_and(|left| left.len() <= wanted);
+        cluster.change(call, is_done).await?;
     }
     Ok(())
-}
-
-async fn tune_balancer(cluster: Cluster<'_>, record: &Json, parameters: Option<Json>) -> Result<()> {
-    let no_balancer = || Error::new("The cluster has no load balancer.").advise("Remove lb_sysctl_params.");
-    let parameters = json!({"lbId": balancer_id(record).ok_or_else(no_balancer)?, "sysctlParams": parameters});
-    let send = |path| cluster.dynamix.call(cluster.context, path, &parameters).set();
-    match send("lb/updateSysctlParams").await {
-        // Older releases spell the method without its `l`.
-        Err(error) if is_not_found(&error) => send("lb/updateSysctParams").await,
-        outcome => outcome,
-    }
 }

@@ -5,6 +5,7 @@ mod edits;
 mod plan;
 mod power;
 mod scaffold;
+mod sysctl;
 
 use flotilla_engine::documents::put;
 use flotilla_engine::schema::Declaration;
@@ -86,6 +87,7 @@ impl Resource<Dynamix> for ControlPlane {
             context.store("kubeconfig", Value::Null);
         }
         scaffold::forget_if_gone(context, &reply);
+        nodes::masters_mut(&mut reply).into_iter().for_each(|masters| nodes::keep_places(masters, stored));
         for (key, value) in arguments_in(context, &reply, object) {
             put(&mut reply, key, value);
         }
@@ -111,7 +113,7 @@ impl Resource<Dynamix> for ControlPlane {
             return Err(Error::new(problem).advise("Plan again to see what can be done."));
         }
         let power = if is_restore { Power::wanted_by(change) } else { Power::changed_by(change, &record) };
-        let record = power.raise(cluster, record, change.touches("num") || change.touches("lb_sysctl_params")).await?;
+        let record = power.raise(cluster, record, change.touches("num") || sysctl::is_to_be_sent(change)).await?;
         let edited = edits::apply(cluster, &record, change).await;
         // A cluster that was enabled only for these edits is not left so if they fail.
         edited.and(power.lower(cluster, record).await)?;
@@ -150,6 +152,25 @@ impl Resource<Dynamix> for ControlPlane {
         plan::review(plan);
     }
 
+    fn ailments(&self, survey: &Json) -> Vec<String> {
+        if !Status::of(survey).is_whole() {
+            // The plan says what becomes of it.
+            return Vec::new();
+        }
+        let is_running = status::is_running(survey);
+        let mut ailments = nodes::ailments(nodes::masters(survey), is_running);
+        if matches!(survey["techStatus"].as_str(), Some("DOWN" | "PAUSED")) {
+            ailments.insert(0, format!("The cluster is {}.", status::in_words(survey)));
+        }
+        let balancer = &survey["balancer"];
+        if balancer["isMissing"] == true {
+            ailments.push(format!("The platform does not know its load balancer {}.", survey["lbId"]));
+        } else if is_running && matches!(balancer["techStatus"].as_str(), Some("DOWN" | "PAUSED" | "STOPPED")) {
+            ailments.push(format!("Its load balancer {} is {}.", survey["lbId"], status::in_words(balancer)));
+        }
+        ailments
+    }
+
     fn ready_nodes(&self, record: &Json) -> Option<i64> {
         Some(nodes::ready(nodes::masters(record)))
     }
@@ -173,7 +194,7 @@ fn arguments_in(context: &Context, survey: &Json, object: &Object) -> Vec<(&'sta
         let is_untold = results::is_zero(stored, name) || *value == 0 && !status.is_whole();
         if is_untold { Json::Null } else { value.clone() }
     };
-    let has_balancer = Some(cluster::balancer_id(survey).is_some()).filter(|has_one| *has_one || status.is_whole());
+    let has_balancer = survey["lbId"].as_i64().map(|id| id > 0).filter(|has_one| *has_one || status.is_whole());
     let mut arguments = vec![
         ("desc", edits::description(context, &survey["item"]["desc"])),
         ("enabled", is_enabled.into()),
@@ -181,6 +202,7 @@ fn arguments_in(context: &Context, survey: &Json, object: &Object) -> Vec<(&'sta
         ("extnetId", size("extnet_id", &survey["item"]["extnetId"])),
         ("vinsId", size("vins_id", &survey["item"]["vinsId"])),
         ("withLb", has_balancer.into()),
+        ("lbSysctlParams", sysctl::shown(context, object, &survey["balancer"]["sysctlParams"])),
     ];
     arguments.extend(["num", "cpu", "ram", "disk"].map(|name| (name, size(name, &nodes::masters(survey)[name]))));
     arguments

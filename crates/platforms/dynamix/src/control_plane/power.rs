@@ -32,8 +32,13 @@ impl Power {
     /// disabled may be enabled on the way.
     pub async fn raise(self, cluster: Cluster<'_>, mut record: Json, has_work: bool) -> Result<Json> {
         let needs_switch = self.is_started.is_some_and(|wanted| status::is_started(&record) == Some(!wanted));
-        let is_due = self.is_enabled || needs_switch || has_work;
-        if is_due && matches!(Status::of(&record), Status::Created | Status::Disabled) {
+        let is_due = match Status::of(&record) {
+            // It counts as enabled, except to the calls that start and stop it.
+            Status::Created => self.is_started.is_some(),
+            Status::Disabled => self.is_enabled || needs_switch || has_work,
+            _ => false,
+        };
+        if is_due {
             record = switch(cluster, "k8s/enable", "status", "ENABLED").await?;
         }
         if self.is_started == Some(true) && status::is_started(&record) != Some(true) {

@@ -43,7 +43,8 @@ pub async fn remove_if_left(cluster: Cluster<'_>, record: &Json) -> Result<()> {
 
 pub fn forget_if_gone(context: &Context, record: &Json) {
     let group = context.note(LEFT).and_then(|group| group.as_i64());
-    if Status::of(record).is_whole() && group.is_some_and(|group| nodes::group_with_id(record, group).is_none()) {
+    let is_gone = |group| matches!(nodes::find_group(record, group), Ok(None));
+    if Status::of(record).is_whole() && group.is_some_and(is_gone) {
         context.set_note(LEFT, Json::Null);
     }
 }

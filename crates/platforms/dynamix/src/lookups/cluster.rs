@@ -7,6 +7,7 @@ use flotilla_engine::{Context, Json, Lookup, Query, Result, Value, async_trait, 
 use super::{cluster_argument, data_source, worker_groups};
 use crate::client::Dynamix;
 use crate::cluster::Cluster;
+use crate::status::Status;
 use crate::{nodes, results};
 
 pub struct OneCluster;
@@ -34,6 +35,9 @@ impl Lookup<Dynamix> for OneCluster {
     async fn read(&self, dynamix: &Dynamix, context: &Context, query: &Query<'_>) -> Result<Value> {
         let cluster = Cluster::named_in(dynamix, context, &query.arguments)?;
         let survey = cluster.survey(true, nodes::all_groups_mut).await?.ok_or_else(|| cluster.missing())?;
+        if Status::of(&survey).is_whole() {
+            nodes::all_workers(&survey)?;
+        }
         query.answer(&cluster.id.to_string(), &survey)
     }
 }
@@ -56,12 +60,18 @@ impl Lookup<Dynamix> for Computes {
     async fn read(&self, dynamix: &Dynamix, context: &Context, query: &Query<'_>) -> Result<Value> {
         let cluster = Cluster::named_in(dynamix, context, &query.arguments)?;
         let record = cluster.existing().await?;
-        let members = |group: &Json| {
-            let mut members = nodes::of(group).to_vec();
-            members.iter_mut().for_each(|node| put(node, "groupName", group["name"].clone()));
-            members
-        };
-        let workers: Vec<_> = nodes::workers(&record).iter().flat_map(members).collect();
-        query.answer(&cluster.id.to_string(), &json!({"masters": members(nodes::masters(&record)), "workers": workers}))
+        let mut workers = Vec::new();
+        for group in nodes::all_workers(&record)? {
+            workers.extend(members(group)?);
+        }
+        let masters = members(nodes::masters(&record))?;
+        query.answer(&cluster.id.to_string(), &json!({"masters": masters, "workers": workers}))
     }
+}
+
+/// A group's nodes, each with the group's name.
+fn members(group: &Json) -> Result<Vec<Json>> {
+    let mut members = nodes::all_of(group)?.to_vec();
+    members.iter_mut().for_each(|node| put(node, "groupName", group["name"].clone()));
+    Ok(members)
 }

@@ -25,7 +25,7 @@ impl Lookup<Dynamix> for OneGroup {
             Error::new(format!("Cluster {} has no worker group {id}.", cluster.id))
                 .advise("The data source dynamix_k8s_wg_list shows those that it has.")
         };
-        let mut group = nodes::group_with_id(&record, id).ok_or_else(missing)?.clone();
+        let mut group = nodes::find_group(&record, id)?.ok_or_else(missing)?.clone();
         nodes::add_addresses(cluster, vec![&mut group]).await?;
         query.answer(&id.to_string(), &group)
     }
@@ -42,7 +42,7 @@ impl Lookup<Dynamix> for GroupList {
 
     async fn read(&self, dynamix: &Dynamix, context: &Context, query: &Query<'_>) -> Result<Value> {
         let cluster = Cluster::named_in(dynamix, context, &query.arguments)?;
-        let mut groups = nodes::workers(cluster.existing().await?.as_ref()).to_vec();
+        let mut groups = nodes::all_workers(cluster.existing().await?.as_ref())?.to_vec();
         nodes::add_addresses(cluster, groups.iter_mut().collect()).await?;
         query.answer(&cluster.id.to_string(), &json!({"items": groups}))
     }

@@ -20,6 +20,7 @@ impl Lookup<Dynamix> for Kubeconfig {
 
     async fn read(&self, dynamix: &Dynamix, context: &Context, query: &Query<'_>) -> Result<Value> {
         let text = Cluster::named_in(dynamix, context, &query.arguments)?.kubeconfig_call().text().await?;
+        let text = text.unwrap_or_default();
         query.answer("", &ClusterAccess::from_kubeconfig(&text)?.reply(json!({"kubeconfig": text})))
     }
 }

@@ -5,9 +5,6 @@ use flotilla_engine::{Json, Value};
 
 use crate::results;
 
-/// The lists that Kubernetes puts on each node.
-pub const MARKS: [&str; 3] = ["labels", "taints", "annotations"];
-
 pub fn attributes() -> Vec<Attribute> {
     let size = |name, effect, sent, description| optional(name, Integer, effect, description).sent_to(sent);
     let marks = |name, description| {
@@ -44,7 +41,7 @@ pub fn attributes() -> Vec<Attribute> {
             .wire("userData"),
         computed("wg_id", Integer, "The group's id, as a number.").read_from("id"),
         computed("guid", Text, "The group's global id."),
-        results::detailed_info().follows(ANY_UPDATE),
+        results::detailed_info(ANY_UPDATE).follows(&["num"]),
         results::last_updated(),
     ]
 }

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use flotilla_engine::documents::put;
 use flotilla_engine::{Cause, Error, Json, Result, json};
 
 use crate::client::is_not_found;
@@ -18,6 +19,9 @@ use crate::status::{self, Status};
 
 /// For how long a record counts as recent.
 const RECENT: Duration = Duration::from_secs(5);
+
+/// What [`Group::glimpse`] adds to a group, if it has seen the cluster's record.
+pub const IS_CLUSTER_RUNNING: &str = "isClusterRunning";
 
 /// What a recent record may be behind on.
 #[derive(Default)]
@@ -76,18 +80,24 @@ impl Group<'_> {
         if !self.name.is_empty() && self.is_followed() {
             return Ok(self.by_name().await.filter(|group| group["id"] == id));
         }
-        let record = self.recent_record().await?.filter(|record| Status::of(record).is_whole());
-        Ok(record.and_then(|record| nodes::group_with_id(&record, id).cloned()))
+        let Some(record) = self.recent_record().await? else { return Ok(None) };
+        let mut group = nodes::group_with_id(&record, id).filter(|_| Status::of(&record).is_whole()).cloned();
+        if let Some(group) = &mut group {
+            put(group, IS_CLUSTER_RUNNING, status::is_running(&record));
+        }
+        Ok(group)
     }
 
-    /// The group with this id, as it is now.
+    /// The group with this id as it is now, with all its nodes.
     pub async fn current(self, id: i64) -> Result<Json> {
         self.follow();
-        if let Some(group) = self.glimpse(id).await? {
-            return Ok(group);
-        }
         let gone = || Error::new(format!("The cluster has no worker group {id} any more.")).advise("Plan again.");
-        nodes::group_with_id(self.cluster.existing().await?.as_ref(), id).cloned().ok_or_else(gone)
+        let group = match self.glimpse(id).await? {
+            Some(group) => group,
+            None => nodes::find_group(self.cluster.existing().await?.as_ref(), id)?.cloned().ok_or_else(gone)?,
+        };
+        nodes::all_of(&group)?;
+        Ok(group)
     }
 
     /// The id of the group that has the name. Only the first look can come before a create, so only that may do with
@@ -151,5 +161,10 @@ fn blame_status(error: Error, record: &Json) -> Error {
     if error.cause() != Cause::Refused || status::is_running(record) {
         return error;
     }
-    error.advise(format!("The cluster is {}. Enable and start it, and apply again.", status::in_words(record)))
+    let next_step = match Status::of(record) {
+        Status::Modeled => "The platform has not built it. Rebuild it with -replace",
+        Status::Deleted => "Restore it from the recycle bin",
+        _ => "Enable and start it",
+    };
+    error.advise(format!("The cluster is {}. {next_step}, and apply again.", status::in_words(record)))
 }

@@ -2,6 +2,7 @@
 
 mod declaration;
 mod group;
+mod marks;
 mod scaling;
 
 use std::sync::Arc;
@@ -14,9 +15,8 @@ use flotilla_engine::{
     async_trait, json,
 };
 
-use self::declaration::MARKS;
 pub use self::group::Followed;
-use self::group::Group;
+use self::group::{Group, IS_CLUSTER_RUNNING};
 use crate::client::{Answer, Dynamix, LISTING_LAG};
 use crate::cluster::{self, Cluster, parse_id};
 use crate::form::Form;
@@ -25,8 +25,6 @@ use crate::{nodes, results, task};
 
 /// Stands for no user data, since the server takes an empty value for a missing one.
 const NO_USER_DATA: &str = "{}";
-/// The note which says that state has exactly the labels, taints and annotations that the create asked for.
-const OWN_MARKS: &str = "own_marks";
 
 pub struct WorkerGroup;
 
@@ -62,10 +60,7 @@ impl Resource<Dynamix> for WorkerGroup {
     async fn finish(&self, dynamix: &Dynamix, context: &Context, object: &Object, new: &Change<'_>) -> Result<()> {
         let (group, id) = (named_in(dynamix, context, &new.wanted)?, group_id(object)?);
         scaling::await_nodes(group, id, scaling::wanted(new)).await?;
-        for name in MARKS.into_iter().filter(|name| new.wanted[*name].is_null()) {
-            context.store(name, Value::List(Vec::new()));
-        }
-        context.set_note(OWN_MARKS, true.into());
+        marks::note_created(context, &new.wanted);
         results::stamp(context);
         Ok(())
     }
@@ -81,13 +76,9 @@ impl Resource<Dynamix> for WorkerGroup {
                 let Some(record) = cluster.record_since(began).await? else { return Ok(None) };
                 if !object.is_import && !Status::of(&record).is_whole() {
                     // The group comes back with a cluster that is restored, whatever the record shows until then.
-                    let (name, guid) = (stored["name"].to_json(), stored["guid"].to_json());
-                    return Ok(Some(json!({"id": id, "k8sId": cluster.id, "name": name, "guid": guid})));
+                    return Ok(Some(json!({"id": id, "k8sId": cluster.id})));
                 }
-                if !record["k8sGroups"].is_object() {
-                    return Err(Error::garbled(format!("The record of cluster {} lacks its groups.", cluster.id)));
-                }
-                let Some(group) = nodes::group_with_id(&record, id) else { return Ok(None) };
+                let Some(group) = nodes::find_group(&record, id)? else { return Ok(None) };
                 group.clone()
             }
         };
@@ -99,16 +90,16 @@ impl Resource<Dynamix> for WorkerGroup {
                 return Ok(None);
             }
             let text = cluster.call("k8s/getWorkerNodesMetaData", json!({"workersGroupId": id})).text().await?;
-            Ok(Some(if text.trim() == NO_USER_DATA { String::new() } else { text }))
+            Ok(text.map(|text| if text.trim() == NO_USER_DATA { String::new() } else { text }))
         };
         let (user_data, ()) = tokio::try_join!(user_data, nodes::add_addresses(cluster, vec![&mut group]))?;
         put(&mut group, "userData", user_data);
         put(&mut group, "k8sId", cluster.id);
-        // No call changes the marks, so a difference could only be the platform's own additions.
-        let marks = MARKS.into_iter().filter(|name| !stored[*name].is_null());
-        for untold in marks.chain(results::is_zero(stored, "disk").then_some("disk")) {
-            put(&mut group, untold, Json::Null);
+        if results::is_zero(stored, "disk") {
+            put(&mut group, "disk", Json::Null);
         }
+        marks::hide_platforms_own(context, &mut group, stored);
+        nodes::keep_places(&mut group, stored);
         Ok(Some(group))
     }
 
@@ -130,19 +121,7 @@ impl Resource<Dynamix> for WorkerGroup {
 
     async fn delete(&self, dynamix: &Dynamix, context: &Context, object: &Object) -> Result<()> {
         let (group, id) = (named_in(dynamix, context, &object.values)?, group_id(object)?);
-        let (cluster, is_listed) = (group.cluster, |record: &Json| nodes::group_with_id(record, id).is_some());
-        let send = |record: Arc<Json>| async move {
-            if !is_listed(&record) {
-                return Ok(false);
-            }
-            if Status::of(&record) == Status::Deleted {
-                let detail = "It has left state, and comes back with the cluster if that is restored.";
-                context.warn(format!("Worker group {id} is in the recycle bin with cluster {}", cluster.id), detail);
-                return Ok(false);
-            }
-            let call = cluster.call("k8s/workersGroupDelete", json!({"workersGroupId": id}));
-            call.change(|| async { Ok(!is_listed(&cluster.at_rest().await?)) }).await.map(|()| true)
-        };
+        let send = |record: Arc<Json>| async move { send_delete(group.cluster, id, &record).await };
         let was_sent = group.in_turn(Some(id), send).await? == Some(true);
         if was_sent { group.await_removal(id).await } else { Ok(()) }
     }
@@ -163,18 +142,13 @@ impl Resource<Dynamix> for WorkerGroup {
     }
 
     fn review(&self, plan: &mut Review<'_>) {
-        // State that Flotilla did not write has the platform's own labels among the user's.
-        if plan.is_create() || plan.note(OWN_MARKS).is_some() {
-            return;
-        }
-        for name in MARKS {
-            let (before, after) = (plan.prior[name].items(), &plan.wanted[name]);
-            if plan.touches(name) && after.is_wholly_known() && after.items().iter().all(|mark| before.contains(mark)) {
-                let detail = "The platform may have added those, so the group stays. To be rid of them, taint it.";
-                plan.warn(name, format!("The worker group has more {name} than are configured"), detail);
-                plan.only_store(name);
-            }
-        }
+        marks::review(plan);
+        scaling::review(plan);
+        results::warn_if_zeroed(plan, "disk");
+    }
+
+    fn ailments(&self, group: &Json) -> Vec<String> {
+        nodes::ailments(group, group[IS_CLUSTER_RUNNING] == true)
     }
 
     fn ready_nodes(&self, group: &Json) -> Option<i64> {
@@ -183,6 +157,30 @@ impl Resource<Dynamix> for WorkerGroup {
 
     fn explain(&self, group: &Json) -> Vec<String> {
         nodes::troubles(group)
+    }
+}
+
+/// Asks the platform to delete a group. `false` if there is nothing to wait for.
+async fn send_delete(cluster: Cluster<'_>, id: i64, record: &Json) -> Result<bool> {
+    let status = Status::of(record);
+    let group = if status.is_whole() { nodes::find_group(record, id)? } else { nodes::group_with_id(record, id) };
+    if group.is_none() {
+        return Ok(false);
+    }
+    if status == Status::Deleted {
+        let detail = "It has left state, and comes back with the cluster if that is restored.";
+        cluster.context.warn(format!("Worker group {id} is in the recycle bin with cluster {}", cluster.id), detail);
+        return Ok(false);
+    }
+    let is_gone = || async { Ok(nodes::find_group(&cluster.at_rest().await?, id)?.is_none()) };
+    match cluster.call("k8s/workersGroupDelete", json!({"workersGroupId": id})).change(is_gone).await {
+        // The group is destroyed before its cluster, and must not stand in the way.
+        Err(error) if status == Status::Modeled && error.cause() == Cause::Refused => {
+            let detail = format!("{}\nThe group has left state, and goes when the cluster does.", error.message());
+            cluster.context.warn(format!("Worker group {id} stays in the unbuilt cluster {}", cluster.id), detail);
+            Ok(false)
+        }
+        outcome => outcome.map(|()| true),
     }
 }
 

@@ -1,10 +1,26 @@
 //! Bringing a group to its number of nodes, from however many it has now.
 
-use flotilla_engine::{Change, Json, Progress, Result, json};
+use flotilla_engine::{Change, Json, Progress, Result, Review, Value, json};
 
 use super::group::Group;
 use crate::client::LISTING_LAG;
 use crate::{nodes, status};
+
+/// Beyond this, a plan does not list the nodes one by one.
+const MOST_PLANNED_NODES: usize = 1000;
+
+/// Plans the nodes that stay as they are, so that nothing which is built on their addresses is disturbed.
+pub fn review(plan: &mut Review<'_>) {
+    let count = |values: &Value| usize::try_from(values["num"].as_i64()?).ok();
+    let Some(wanted) = count(plan.wanted).filter(|wanted| *wanted <= MOST_PLANNED_NODES) else { return };
+    let mut nodes = plan.prior["detailed_info"].items().to_vec();
+    let is_steady = count(plan.prior) == Some(nodes.len())
+        && nodes.iter().take(wanted).all(|node| node["tech_status"].as_str() == Some("STARTED"));
+    if plan.is_in_place() && plan.touches("num") && is_steady {
+        nodes.resize(wanted, Value::Unknown);
+        plan.plan("detailed_info", Value::List(nodes));
+    }
+}
 
 pub fn wanted(change: &Change<'_>) -> usize {
     change.wanted["num"].as_i64().and_then(|num| num.try_into().ok()).unwrap_or(1)
@@ -15,6 +31,7 @@ pub async fn resize(group: Group<'_>, id: i64, change: &Change<'_>) -> Result<()
     if nodes::of(&found).len() < wanted(change) {
         found = await_nodes(group, id, wanted(change)).await?;
     }
+    nodes::keep_places(&mut found, change.prior);
     for node in nodes::surplus(&found, wanted(change)).into_iter().rev() {
         remove(group, id, node).await?;
     }
