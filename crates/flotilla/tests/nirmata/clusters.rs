@@ -31,7 +31,7 @@ fn the_manifest_is_cut_at_separators_restored_and_removed() {
     assert!(!project.log().contains(text.lines().find(|line| line.contains("token:")).unwrap().trim()));
     assert_eq!(secret.metadata().unwrap().permissions().mode() & 0o777, 0o600);
     std::fs::remove_file(secret).unwrap();
-    project.assert_settled();
+    project.apply();
     assert_eq!(files(&project, "yamls"), written);
 
     project.configure(&cluster("").replace("\"yamls\"", "\"moved\"")).apply();
@@ -56,8 +56,8 @@ fn what_would_fail_is_found_before_the_cluster_is_made() {
 #[test]
 fn a_twin_is_warned_of_and_told_apart_even_if_the_reply_is_lost() {
     let project = project();
-    answer(&project, "GET", "/users/", 403, json!({}));
     project.configure(&cluster("")).apply();
+    assert!(!project.sandbox().requests().iter().any(|request| request.path.starts_with("/users/")));
     let twin = project.id(CLUSTER);
     project.run(&format!("state rm {CLUSTER}")).succeeded();
     project.sandbox().inject(Fault::new(Effect::DropReply).on("POST", "KubernetesCluster"));

@@ -1,5 +1,7 @@
 //! Configurations and meddling that the tests share.
 
+use flotilla_engine::Environment;
+use flotilla_engine::net::{Http, HttpOptions, Request};
 use flotilla_testkit::{Effect, Fault, Json, Project, Record};
 
 pub const ADD_ON: &str = "nirmata_cluster_addons.it";
@@ -39,4 +41,20 @@ pub fn files(project: &Project, folder: &str) -> Vec<String> {
     let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
     names.sort();
     names
+}
+
+/// Calls the sandbox as another client would.
+pub fn send(project: &Project, method: &str, target: &str, body: &str) -> Json {
+    let variables = &project.variables;
+    let request = Request {
+        method: method.parse().unwrap(),
+        url: format!("{}{target}", variables["NIRMATA_URL"]).parse().unwrap(),
+        headers: vec![("authorization", format!("NIRMATA-API {}", variables["NIRMATA_TOKEN"]))],
+        body: body.into(),
+    };
+    let environment = Environment::new(project.path(""), variables.clone()).for_sandbox();
+    let http = Http::new(&environment, HttpOptions::default());
+    let response = tokio::runtime::Runtime::new().unwrap().block_on(http.exchange(request)).unwrap();
+    assert_eq!(response.status, 200, "{method} {target}: {}", response.text());
+    response.json().unwrap()
 }

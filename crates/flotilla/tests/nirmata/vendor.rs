@@ -1,80 +1,18 @@
 //! The vendor's recorded schema, requests and states.
 
-use std::collections::BTreeMap;
-
-use flotilla_engine::Environment;
-use flotilla_engine::net::{Http, HttpOptions, Request};
 use flotilla_testkit::tools::recording;
 use flotilla_testkit::{Cli, Json, Project, Way, json, schema_differences};
 
+use crate::replay::Replay;
 use crate::scene::{self, answer, files, objects};
 
-/// A sandbox that is sent the vendor's recorded requests, and a project that opens the states which they led to.
-struct Replay {
-    project: Project,
-    scenario: &'static str,
-    /// The sandbox's id for each of the recording's.
-    ids: BTreeMap<String, String>,
-}
-
-impl Replay {
-    fn new(scenario: &'static str, cli: Cli) -> Self {
-        Self { project: Project::new(cli, Way::Wrapped), scenario, ids: BTreeMap::new() }
-    }
-
-    fn send(&self, method: &str, target: &str, body: &str) -> Json {
-        let variables = &self.project.variables;
-        let request = Request {
-            method: method.parse().unwrap(),
-            url: format!("{}{target}", variables["NIRMATA_URL"]).parse().unwrap(),
-            headers: vec![("authorization", format!("NIRMATA-API {}", variables["NIRMATA_TOKEN"]))],
-            body: body.into(),
-        };
-        let environment = Environment::new(self.project.path(""), variables.clone()).for_sandbox();
-        let http = Http::new(&environment, HttpOptions::default());
-        let response = tokio::runtime::Runtime::new().unwrap().block_on(http.exchange(request)).unwrap();
-        assert_eq!(response.status, 200, "{method} {target}: {}", response.text());
-        response.json().unwrap()
-    }
-
-    /// What the recordings take for granted: the type `edge`, and the catalog `platform` with an application.
-    fn furnished(self) -> Self {
-        let kind = json!({"name": "edge", "spec": {"clusterMode": "discovered", "cloud": "Other"}});
-        self.send("POST", "/cluster/api/ClusterType", &kind.to_string());
-        self.send("POST", "/catalog/api/Catalogs", r#"{"name": "platform", "applications": [{"name": "metrics"}]}"#);
-        self
-    }
-
-    fn translate(&self, text: &str) -> String {
-        self.ids.iter().fold(text.to_owned(), |text, (theirs, ours)| text.replace(theirs, ours))
-    }
-
-    fn learn(&mut self, theirs: &Json, ours: &Json) {
-        let identity = |reply: &Json| {
-            let list = reply.as_array().or(reply["changes"]["modifiedIds"].as_array());
-            let object = list.and_then(|list| list.last()).unwrap_or(reply);
-            object["id"].as_str().or(object["uuid"].as_str()).map(str::to_owned)
-        };
-        self.ids.extend(identity(theirs).zip(identity(ours)));
-    }
-
-    fn step(&mut self, step: u64) -> &mut Self {
-        for line in recording("nirmata", &format!("{}/requests.jsonl", self.scenario)).lines() {
-            let exchange: Json = serde_json::from_str(line).unwrap();
-            if exchange["step"] == step {
-                let [method, target, body] =
-                    ["method", "target", "body"].map(|field| self.translate(exchange[field].as_str().unwrap_or("")));
-                let reply = self.send(&method, &target, &body);
-                self.learn(&exchange["mock_reply"], &reply);
-            }
-        }
-        self
-    }
-
-    fn open(&self, configuration: &str, state: &str) -> &Project {
-        let file = |name: String| recording("nirmata", &format!("{}/{name}", self.scenario));
-        self.project.write("terraform.tfstate", &self.translate(&file(format!("{state}.tfstate.json"))));
-        self.project.configure(&file(format!("{configuration}.tf")))
+/// Until a refresh has marked the manifest as sensitive, the CLI shows that as an update.
+#[track_caller]
+fn assert_only_marks_the_manifest(project: &Project) {
+    project.try_plan("-refresh=false -out=plan").succeeded();
+    let plan: Json = serde_json::from_str(&project.run("show -json plan").succeeded().stdout).unwrap();
+    for change in plan["resource_changes"].as_array().unwrap() {
+        assert_eq!(change["change"]["before"], change["change"]["after"]);
     }
 }
 
@@ -89,7 +27,9 @@ fn the_schemas_hold_all_of_the_vendors() {
     let served: Vec<_> = types.filter(|(name, _)| *name != "nirmata_promote_version").collect();
     assert_eq!(served.len(), 8);
     for (name, schema) in served {
-        assert_eq!(schema_differences(&ours["resource_schemas"][name], schema), [""; 0], "{name}");
+        let expected: &[&str] =
+            if name == "nirmata_cluster_registered" { &["controller_yamls: sensitive"] } else { &[] };
+        assert_eq!(schema_differences(&ours["resource_schemas"][name], schema), expected, "{name}");
     }
 }
 
@@ -121,7 +61,7 @@ fn the_jobs_states_open_with_an_empty_plan_and_stray_copies_are_named() {
     for cli in [Cli::Tofu, Cli::Terraform] {
         let mut replay = Replay::new("job", cli);
         let project = replay.step(1).open("01", "01");
-        project.try_plan("-detailed-exitcode -refresh=false").succeeded();
+        assert_only_marks_the_manifest(project);
         project.assert_settled().never_says("Warning");
         let stray = project.id("nirmata_cluster_addons.a");
         replay.step(3).open("01", "03").assert_settled().says("further add-ons").says(&stray);
@@ -132,7 +72,7 @@ fn the_jobs_states_open_with_an_empty_plan_and_stray_copies_are_named() {
 fn the_state_of_an_older_release_opens_with_an_empty_plan() {
     let mut replay = Replay::new("older-release", Cli::Tofu).furnished();
     let project = replay.step(1).open("01", "01");
-    project.try_plan("-detailed-exitcode -refresh=false").succeeded();
+    assert_only_marks_the_manifest(project);
     project.assert_settled().never_says("Warning");
 }
 
@@ -140,11 +80,11 @@ fn the_state_of_an_older_release_opens_with_an_empty_plan() {
 fn registered_clusters_open_with_an_empty_plan_and_unsent_edits_are_pointed_out() {
     let mut replay = Replay::new("cluster-registered", Cli::Tofu).furnished();
     replay.step(1).open("01", "01").assert_settled().never_says("Warning");
-    replay.step(3).open("03", "03").assert_settled().says("endpoint is not in effect").says("k8s.example.com");
+    replay.step(3).open("03", "03").assert_settled().says("endpoint was changed outside").says("k8s.example.com");
     let renamed = replay.open("04", "04");
-    renamed.apply().says("name is not in effect").says("0 added, 0 changed, 0 destroyed");
+    renamed.apply().says("name was changed outside").says("0 added, 0 changed, 0 destroyed");
     assert_eq!(renamed.attributes("nirmata_cluster_registered.c")["name"], "edge-1");
-    renamed.assert_settled().says("name is not in effect");
+    renamed.assert_settled().says("name was changed outside");
 
     replay.step(11);
     let cluster = replay.open("11", "11").id("nirmata_cluster_registered.c");
@@ -171,9 +111,22 @@ fn an_edit_that_the_vendor_never_sent_replaces_nothing_but_a_new_one_does() {
     };
     rewrite("terraform.tfstate", r#""7.0""#, r#""7.2""#);
     rewrite("main.tf", r#""7.0""#, r#""7.2""#);
-    project.assert_settled().says("app_version is not in effect");
+    project.assert_settled().says("app_version was changed outside");
     rewrite("main.tf", r#""7.2""#, r#""7.4""#);
     project.plan().expect("nirmata_helm_application.h", "replace");
+}
+
+#[test]
+fn an_unsent_edit_that_release_0_1_0_has_read_over_replaces_nothing() {
+    let mut replay = Replay::new("git-helm", Cli::Tofu).furnished();
+    let project = replay.step(1).open("03", "01");
+    let mut state = project.state();
+    // The base64 of {"flotilla":{"notes":{"first_seen":{"chart_version":"1.1.0"}}}}.
+    let helm = &mut state["resources"][1]["instances"][0];
+    helm["private"] = "eyJmbG90aWxsYSI6eyJub3RlcyI6eyJmaXJzdF9zZWVuIjp7ImNoYXJ0X3ZlcnNpb24iOiIxLjEuMCJ9fX19".into();
+    helm["attributes"]["location"] = "https://charts.example.com/redis-1.1.0.tgz".into();
+    project.write("terraform.tfstate", &state.to_string());
+    project.plan().expect("nirmata_helm_application.h", "no-op").output.says("chart_version is not in effect");
 }
 
 #[test]

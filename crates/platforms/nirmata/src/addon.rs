@@ -10,10 +10,11 @@ use flotilla_engine::{
 use crate::api::{Api, LISTING_LAG, Reference};
 use crate::application::applications_in;
 use crate::client::Nirmata;
-use crate::fixed::{self, spelled, unless_omitted, unless_unset};
+use crate::essential::role_of;
 use crate::model::{
     ADD_ON, APPLICATION, CATALOG, CLUSTER, Class, first, id_of, ids_of, labels, linked_id, name, not_empty, text, with,
 };
+use crate::spelling::{self, spelled, unless_omitted, unless_unset};
 
 /// The one object under a cluster that is the parent of all its add-ons.
 const CONTAINER: Class = Class { name: "ClusterAddOns", noun: "add-on container", ..ADD_ON };
@@ -48,9 +49,14 @@ impl Resource<Nirmata> for AddOn {
         let api = nirmata.api(context);
         let ((cluster, container), catalog) =
             tokio::try_join!(destination(api, &new.wanted), source(api, &new.wanted))?;
-        fixed::note_spellings(context, "cluster", &cluster.id, &cluster.name);
-        fixed::note_spellings(context, "catalog", &catalog.id, &catalog.name);
+        spelling::note_spellings(context, "cluster", &cluster.id, &cluster.name);
+        spelling::note_spellings(context, "catalog", &catalog.id, &catalog.name);
         let application = new.wanted["application"].as_str().unwrap_or_default();
+        if role_of(application).is_some()
+            && let Some(id) = left_installed(api, &cluster.id, &new.wanted).await?
+        {
+            return Ok(id.into());
+        }
         let environment = format!("{application}-{}", cluster.name);
         let defaults = json!({"namespace": application, "environment": environment, "channel": "", "labels": {}});
         let place = json!({"modelIndex": ADD_ON.name, "parent": container, "catalog": catalog.name});
@@ -58,7 +64,6 @@ impl Resource<Nirmata> for AddOn {
     }
 
     async fn finish(&self, _: &Nirmata, context: &Context, _: &Object, _: &Change<'_>) -> Result<()> {
-        fixed::all_were_sent(context);
         context.set_note(HAS_NO_TWIN, true.into());
         Ok(())
     }
@@ -73,9 +78,11 @@ impl Resource<Nirmata> for AddOn {
 
     async fn read(&self, nirmata: &Nirmata, context: &Context, add_on: &Object) -> Result<Option<Json>> {
         let api = nirmata.api(context);
-        fixed::remember(self, context, add_on);
         let Some(found) = api.get(ADD_ON, add_on.id.as_str()).await? else { return Ok(None) };
-        let cluster_id = cluster_of(api, &found).await?;
+        let cluster_id = cluster_of(api, &found).await?.unwrap_or_default();
+        if cluster_id.is_empty() && add_on.is_import {
+            return Err(Error::garbled("Nirmata does not name the add-on's cluster."));
+        }
         let (cluster, catalog, ()) = tokio::try_join!(
             spelled(api, add_on, "cluster", CLUSTER, &cluster_id),
             spelled(api, add_on, "catalog", CATALOG, text(&found, "catalog")),
@@ -93,6 +100,9 @@ impl Resource<Nirmata> for AddOn {
     }
 
     async fn delete(&self, nirmata: &Nirmata, context: &Context, add_on: &Object) -> Result<()> {
+        if role_in(&add_on.values).is_some() {
+            return Ok(());
+        }
         nirmata.api(context).delete_and_wait(ADD_ON, &add_on.id, &[], status).await
     }
 
@@ -100,7 +110,8 @@ impl Resource<Nirmata> for AddOn {
         let api = nirmata.api(context);
         let Some((name, _)) = values["name"].text().zip(values["cluster"].text()) else { return Ok(Vec::new()) };
         let add_ons = installed_on(api, &api.resolve(CLUSTER, &values["cluster"]).await?.id).await?;
-        ids_of(add_ons.iter().filter(|add_on| add_on["name"] == name))
+        let is_namesake = |add_on: &&Json| add_on["name"] == name && !is_taken_over(add_on, values);
+        ids_of(add_ons.iter().filter(is_namesake))
     }
 
     async fn list(&self, nirmata: &Nirmata, context: &Context, _: Option<&str>) -> Result<Vec<Id>> {
@@ -108,7 +119,28 @@ impl Resource<Nirmata> for AddOn {
     }
 
     fn review(&self, plan: &mut Review<'_>) {
-        fixed::review(plan);
+        spelling::review(plan);
+        let application = plan.prior["application"].as_str().unwrap_or_default();
+        let cluster = plan.note("cluster").and_then(|spellings| spellings[1].as_str()).unwrap_or_default();
+        let environment = format!("{application}-{cluster}");
+        spelling::warn_if_left(plan, "namespace", application);
+        spelling::warn_if_left(plan, "environment", &environment);
+        if plan.is_replacement() {
+            review_replacement(plan);
+        }
+    }
+
+    fn review_destroy(&self, plan: &mut Review<'_>) {
+        warn_of_removal(plan, "will be uninstalled");
+    }
+
+    fn ailments(&self, add_on: &Json) -> Vec<String> {
+        let is_unwell =
+            matches!(text(add_on, "runningState"), "failed" | "degraded") || text(add_on, "deployState") == "failed";
+        if !is_unwell {
+            return Vec::new();
+        }
+        [vec![format!("Its {}.", status(add_on))], self.explain(add_on)].concat()
     }
 
     fn explain(&self, add_on: &Json) -> Vec<String> {
@@ -120,6 +152,45 @@ impl Resource<Nirmata> for AddOn {
 fn status(add_on: &Json) -> String {
     let [running, deploy] = ["runningState", "deployState"].map(|field| add_on[field].as_str().unwrap_or("not set"));
     format!("runningState is {running}, deployState is {deploy}")
+}
+
+fn role_in(values: &Value) -> Option<&'static str> {
+    role_of(values["application"].as_str()?)
+}
+
+fn review_replacement(plan: &mut Review<'_>) {
+    let cause = plan.changed().into_iter().find(|argument| argument.effect == Some(Replace));
+    match (role_in(plan.prior), cause) {
+        (Some(role), Some(cause)) if !plan.touches("cluster") && plan.wanted[cause.name].is_wholly_known() => {
+            let summary = format!("Changing {} would uninstall the cluster's {role}", cause.name);
+            plan.refuse(cause.name, summary, "Make the change in Nirmata, and then in the configuration.");
+        }
+        _ => warn_of_removal(plan, "will be uninstalled and installed again"),
+    }
+}
+
+fn warn_of_removal(plan: &mut Review<'_>, fate: &str) {
+    let (name, cluster) = (plan.prior["name"].to_json(), plan.prior["cluster"].to_json());
+    if let Some(role) = role_in(plan.prior) {
+        let detail = format!("It carries the {role} of the cluster {cluster}. To uninstall it, delete it in Nirmata.");
+        plan.warn("", format!("The add-on {name} leaves state, but stays installed"), detail);
+    } else {
+        let detail = format!("All that it runs on the cluster {cluster} goes with it.");
+        plan.warn("", format!("The add-on {name} {fate}"), detail);
+    }
+}
+
+/// Whether a create with these values takes this add-on over, as one that a destroy may have left.
+fn is_taken_over(add_on: &Json, values: &Value) -> bool {
+    role_in(values).is_some() && ["name", "application"].iter().all(|field| add_on[field] == values[*field].to_json())
+}
+
+async fn left_installed(api: Api<'_>, cluster: &str, wanted: &Value) -> Result<Option<Id>> {
+    let add_ons = installed_on(api, cluster).await?;
+    let Some(add_on) = add_ons.iter().find(|add_on| is_taken_over(add_on, wanted)) else { return Ok(None) };
+    let detail = "It is taken over as it is. To install it afresh, delete it in Nirmata, and apply again.";
+    api.context.warn(format!("The add-on {} is installed already", add_on["name"]), detail);
+    id_of(add_on).map(Some)
 }
 
 /// The cluster, and its container for add-ons.
@@ -156,26 +227,26 @@ async fn source(api: Api<'_>, wanted: &Value) -> Result<Reference> {
     Err(Error::new(format!("The catalog {:?} has no application {application:?}.", catalog.name)).advise(advice))
 }
 
-async fn cluster_of(api: Api<'_>, add_on: &Json) -> Result<String> {
+async fn cluster_of(api: Api<'_>, add_on: &Json) -> Result<Option<String>> {
     let ancestor = items(&add_on["ancestors"]).iter().find(|ancestor| ancestor["modelIndex"] == CLUSTER.name);
-    let link = match (ancestor, linked_id(&add_on["parent"])) {
+    let link = match (ancestor.filter(|link| linked_id(link).is_some()), linked_id(&add_on["parent"])) {
         (Some(cluster), _) => cluster.clone(),
         (None, Some(container)) => api.get(CONTAINER, container).await?.unwrap_or_default()["parent"].clone(),
         (None, None) => Json::Null,
     };
-    linked_id(&link).map(str::to_owned).ok_or_else(|| Error::garbled("Nirmata does not name the add-on's cluster."))
+    Ok(linked_id(&link).map(str::to_owned))
 }
 
 async fn installed_on(api: Api<'_>, cluster: &str) -> Result<Vec<Json>> {
-    api.call(Method::GET, CLUSTER, &[cluster, ADD_ON.name]).query("fields", "id,name").list().await
+    api.call(Method::GET, CLUSTER, &[cluster, ADD_ON.name]).query("fields", "id,name,application").list().await
 }
 
 /// The vendor's provider installs another copy at every apply, and its state names only the newest.
 async fn warn_of_twins(api: Api<'_>, cluster: &str, add_on: &Json) -> Result<()> {
-    if api.context.note(HAS_NO_TWIN).is_some() {
+    let name = text(add_on, "name");
+    if api.context.note(HAS_NO_TWIN).is_some() || cluster.is_empty() || name.is_empty() {
         return Ok(());
     }
-    let name = text(add_on, "name");
     let all =
         api.nirmata.recent.answer(ADD_ON, format!("on {cluster}"), |_| true, || installed_on(api, cluster)).await?;
     let copies = all.iter().filter(|other| other["name"] == name).map(|copy| text(copy, "id"));

@@ -1,12 +1,12 @@
 //! `nirmata_catalog`.
 
 use flotilla_engine::net::Method;
-use flotilla_engine::schema::{Declaration, Names, Refuse, Text, Update, optional};
+use flotilla_engine::schema::{Absent, Declaration, Names, Refuse, Text, Update, optional};
 use flotilla_engine::{Change, Context, Id, Json, Object, Resource, Result, Review, Started, Value, async_trait};
 
 use crate::client::Nirmata;
-use crate::fixed;
 use crate::model::{CATALOG, ids_of, labels, name};
+use crate::spelling;
 
 pub struct Catalog;
 
@@ -15,7 +15,7 @@ impl Resource<Nirmata> for Catalog {
     fn declare(&self) -> Declaration {
         let attributes = vec![
             name(Refuse("Add-ons and cluster types find a catalog by its name."), "The catalog's name."),
-            optional("description", Text, Update, "What the catalog is for."),
+            optional("description", Text, Update, "What the catalog is for.").absent(Absent::Cleared),
             labels(),
         ];
         Declaration::resource("nirmata_catalog", "catalog", "A collection of applications.", attributes)
@@ -28,7 +28,6 @@ impl Resource<Nirmata> for Catalog {
     }
 
     async fn read(&self, nirmata: &Nirmata, context: &Context, catalog: &Object) -> Result<Option<Json>> {
-        fixed::remember(self, context, catalog);
         nirmata.api(context).get(CATALOG, catalog.id.as_str()).await
     }
 
@@ -49,6 +48,6 @@ impl Resource<Nirmata> for Catalog {
     }
 
     fn review(&self, plan: &mut Review<'_>) {
-        fixed::review(plan);
+        spelling::review(plan);
     }
 }

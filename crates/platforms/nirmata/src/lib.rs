@@ -7,9 +7,10 @@ mod catalog;
 mod client;
 mod cluster;
 mod cluster_type;
-mod fixed;
+mod essential;
 mod model;
 mod recent;
+mod spelling;
 mod transaction;
 
 use application::Application;

@@ -60,9 +60,36 @@ pub fn linked_id(link: &Json) -> Option<&str> {
     link.as_str().or(link["id"].as_str()).filter(|id| !id.is_empty())
 }
 
-/// Those of a search at any depth that lie directly under this parent.
-pub fn under(parent: &Json, objects: Vec<Json>) -> Vec<Json> {
-    objects.into_iter().filter(|object| linked_id(&object["parent"]).is_none_or(|id| parent["id"] == id)).collect()
+/// Whether the object says that this field links to nothing. An object that lacks the field does not say.
+pub fn is_unlinked(object: &Json, field: &str) -> bool {
+    object.get(field).is_some_and(|link| link.is_null() || *link == json!([]))
+}
+
+/// Whether a child relation may hold something. An empty one is `[]`, so null does not rule it out.
+pub fn may_hold(object: &Json, relation: &str) -> bool {
+    object[relation] != json!([])
+}
+
+/// The first link of a child relation, for a write that must not make a second child of that kind.
+pub fn first_link<'a>(object: &'a Json, relation: &str) -> Result<Option<&'a Json>> {
+    let links = object[relation].as_array();
+    Ok(links.ok_or_else(|| Error::garbled(format!("Nirmata's reply lacks the relation {relation}.")))?.first())
+}
+
+/// Parts are told apart by their names, so a list is of no use if one lacks it.
+pub fn check_named(parts: &[Json], noun: &str) -> Result<()> {
+    if parts.iter().any(|part| text(part, "name").is_empty()) {
+        return Err(Error::garbled(format!("Nirmata's reply holds {noun} without a name.")));
+    }
+    Ok(())
+}
+
+/// The results of a search at any depth, less those that are known to lie under another object than this parent.
+pub fn under(parent: &Json, mut objects: Vec<Json>) -> Vec<Json> {
+    if let Some(parent) = linked_id(parent) {
+        objects.retain(|object| linked_id(&object["parent"]).is_none_or(|id| id == parent));
+    }
+    objects
 }
 
 pub fn first(objects: Vec<Json>) -> Json {

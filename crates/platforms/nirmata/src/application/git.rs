@@ -1,17 +1,19 @@
 //! `nirmata_git_application`.
 
-use flotilla_engine::documents::items;
-use flotilla_engine::schema::{Bool, Declaration, Replace, Text, Update, list, optional, required};
+use flotilla_engine::schema::{Absent, Bool, Declaration, Replace, Text, Update, list, optional, required};
 use flotilla_engine::{Change, Error, Json, Object, Progress, Result, Review, Started, Value, async_trait, json};
 use futures_util::future::OptionFuture;
 
 use super::{Source, Upstream, catalog_argument, catalog_for, publish, release_results, with_release};
 use crate::api::Api;
-use crate::fixed::{self, spelled, unless_omitted};
-use crate::model::{APPLICATION, GIT_CREDENTIAL, GIT_UPSTREAM, first, id_of, linked_id, not_empty, text, with};
+use crate::model::{
+    APPLICATION, GIT_CREDENTIAL, GIT_UPSTREAM, first, id_of, is_unlinked, linked_id, may_hold, not_empty, text, with,
+};
+use crate::spelling::{self, spelled, unless_omitted};
 use crate::transaction::{Part, Transaction};
 
 const PATH: &str = "kustomization_file_path";
+const SYNC_ADVICE: &str = "Check git_repository, git_branch and git_credentials.";
 
 /// Each flag stands for the presence of a child.
 const OVERLAYS: [(&str, Part); 2] = [
@@ -40,9 +42,11 @@ impl Source for Git {
                 .wire("gitUpstream.repository"),
             required("git_branch", Text, Update, "The branch to follow.").check(not_empty()).wire("gitUpstream.branch"),
             optional("git_directory_list", list(Text), Update, "The directories that hold the manifests.")
-                .wire("gitUpstream.directoryList"),
+                .wire("gitUpstream.directoryList")
+                .absent(Absent::Cleared),
             optional("git_include_list", list(Text), Update, "Patterns for the files to use, such as `*.yaml`.")
-                .wire("gitUpstream.includeList"),
+                .wire("gitUpstream.includeList")
+                .absent(Absent::Cleared),
             optional("fixed_kustomization", Bool, Update, "Whether one kustomization serves all.").not_in_body(),
             optional("target_based_kustomization", Bool, Update, "Whether each target has its own.").not_in_body(),
             optional(PATH, Text, Update, "The path of the kustomization in the repository.").not_in_body().moot_when(
@@ -71,11 +75,7 @@ impl Source for Git {
             let upstream = upstream_of(api, application).await?;
             match text(&upstream, "lastGitSyncStatus") {
                 "success" => Ok(Progress::Done(())),
-                "failed" => {
-                    let reason = upstream["lastGitSyncError"].as_str().unwrap_or("no reason given");
-                    Err(Error::new(format!("Nirmata could not read the repository: {reason}"))
-                        .advise("Check git_repository, git_branch and git_credentials."))
-                }
+                "failed" => Err(Error::new(sync_failure(&upstream)).advise(SYNC_ADVICE)),
                 _ => Ok(Progress::Pending("waiting for the first sync with the repository".into())),
             }
         };
@@ -117,7 +117,16 @@ impl Source for Git {
         api.transact(APPLICATION, draft).await
     }
 
+    fn ailments(application: &Json) -> Vec<String> {
+        let upstream = &application["gitUpstream"];
+        if upstream["lastGitSyncStatus"] != "failed" {
+            return Vec::new();
+        }
+        vec![sync_failure(upstream), SYNC_ADVICE.into()]
+    }
+
     fn review(plan: &mut Review<'_>) {
+        spelling::warn_if_left(plan, "namespace", plan.prior["name"].as_str().unwrap_or_default());
         let flags: Vec<_> = OVERLAYS.iter().map(|(flag, _)| *flag).filter(|flag| is_on(plan.wanted, flag)).collect();
         let has_path = plan.wanted[PATH].text().is_some() || plan.wanted[PATH].is_unknown();
         match flags[..] {
@@ -130,6 +139,11 @@ impl Source for Git {
     }
 }
 
+fn sync_failure(upstream: &Json) -> String {
+    let reason = upstream["lastGitSyncError"].as_str().unwrap_or("no reason given");
+    format!("Nirmata could not read the repository: {reason}")
+}
+
 /// The application with its repository and credential.
 async fn with_upstream(api: Api<'_>, application: &Object) -> Result<Option<Json>> {
     let Some((found, [upstreams])) = api.tree(APPLICATION, &application.id, [GIT_UPSTREAM.name]).await? else {
@@ -138,7 +152,8 @@ async fn with_upstream(api: Api<'_>, application: &Object) -> Result<Option<Json
     let upstream = first(upstreams);
     let credential = match linked_id(&upstream["gitCredential"]) {
         Some(id) => spelled(api, application, "git_credentials", GIT_CREDENTIAL, id).await?,
-        None => "".into(),
+        None if is_unlinked(&upstream, "gitCredential") => "".into(),
+        None => Json::Null,
     };
     Ok(Some(with(found, json!({"gitUpstream": upstream, "gitCredentials": credential}))))
 }
@@ -163,8 +178,7 @@ async fn with_overlays(
     let (found, mut early) = tokio::join!(read, OptionFuture::from(expected.map(|at| below(&OVERLAYS[at].1))));
     let Some(found) = found? else { return Ok(None) };
     let mut overlays = [Vec::new(), Vec::new()];
-    for (at, (_, part)) in OVERLAYS.iter().enumerate().filter(|(_, (_, part))| !items(&found[part.relation]).is_empty())
-    {
+    for (at, (_, part)) in OVERLAYS.iter().enumerate().filter(|(_, (_, part))| may_hold(&found, part.relation)) {
         overlays[at] = match early.take_if(|_| expected == Some(at)) {
             Some(children) => children?,
             None => below(part).await?,
@@ -183,6 +197,6 @@ async fn credential(api: Api<'_>, wanted: &Value) -> Result<Json> {
         return Ok(Json::Null);
     }
     let credential = api.resolve(GIT_CREDENTIAL, &wanted["git_credentials"]).await?;
-    fixed::note_spellings(api.context, "git_credentials", &credential.id, &credential.name);
+    spelling::note_spellings(api.context, "git_credentials", &credential.id, &credential.name);
     Ok(GIT_CREDENTIAL.link(&credential.id))
 }

@@ -6,8 +6,8 @@ use flotilla_engine::{Change, Json, Object, Result, Review, Started, Value, asyn
 
 use super::{CATALOG_DESCRIPTION, Source, Upstream, catalog_for, publish};
 use crate::api::{Api, Reference};
-use crate::fixed::{self, spelled, unless_unset};
 use crate::model::{APPLICATION, CATALOG, CHART_REPOSITORY, first, linked_id, under, with};
+use crate::spelling::{self, spelled, unless_unset};
 
 pub struct Helm;
 
@@ -70,7 +70,7 @@ impl Source for Helm {
 /// The chart's repository, and its default values.
 async fn chart(api: Api<'_>, wanted: &Value) -> Result<(Reference, Json)> {
     let repository = api.resolve(CHART_REPOSITORY, &wanted["repository"]).await?;
-    fixed::note_spellings(api.context, "repository", &repository.id, &repository.name);
+    spelling::note_spellings(api.context, "repository", &repository.id, &repository.name);
     let [location, name, chart_version, app_version] = ["location", "application", "chart_version", "app_version"]
         .map(|argument| wanted[argument].as_str().unwrap_or_default());
     let version = format!("chartVersion: {chart_version}, appVersion: {app_version}");

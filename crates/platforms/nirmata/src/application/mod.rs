@@ -15,8 +15,8 @@ pub use yaml::Yaml;
 
 use crate::api::{Api, Reference};
 use crate::client::Nirmata;
-use crate::fixed::{self, spelled};
 use crate::model::{APPLICATION, CATALOG, ids_of, linked_id, name, not_empty, with};
+use crate::spelling::{self, spelled};
 
 /// An application's `upstreamType`.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,12 +53,14 @@ impl Upstream {
 
     /// Adds to an application as it was read the name or id of its catalog.
     async fn with_catalog(self, api: Api<'_>, application: &Object, found: Json) -> Result<Json> {
-        if application.is_import && Self::of(&found) != self {
+        if application.is_import && found.get("upstreamType").is_some() && Self::of(&found) != self {
             let advice = format!("Import it as {}.", Self::of(&found).type_name());
             return Err(Error::new("The application is of another kind.").advise(advice));
         }
-        let parent = linked_id(&found["parent"]);
-        let parent = parent.ok_or_else(|| Error::garbled("Nirmata does not name the application's catalog."))?;
+        let parent = linked_id(&found["parent"]).unwrap_or_default();
+        if parent.is_empty() && application.is_import {
+            return Err(Error::garbled("Nirmata does not name the application's catalog."));
+        }
         let catalog = spelled(api, application, "catalog", CATALOG, parent).await?;
         Ok(with(found, json!({"catalog": catalog})))
     }
@@ -96,7 +98,7 @@ async fn with_release(
 
 async fn catalog_for(api: Api<'_>, wanted: &Value) -> Result<Reference> {
     let catalog = api.resolve(CATALOG, &wanted["catalog"]).await?;
-    fixed::note_spellings(api.context, "catalog", &catalog.id, &catalog.name);
+    spelling::note_spellings(api.context, "catalog", &catalog.id, &catalog.name);
     Ok(catalog)
 }
 
@@ -130,6 +132,10 @@ pub trait Source: Send + Sync + 'static {
     }
 
     fn review(_plan: &mut Review<'_>) {}
+
+    fn ailments(_application: &Json) -> Vec<String> {
+        Vec::new()
+    }
 }
 
 pub struct Application<S>(pub S);
@@ -145,13 +151,11 @@ impl<S: Source> Resource<Nirmata> for Application<S> {
     }
 
     async fn finish(&self, nirmata: &Nirmata, context: &Context, application: &Object, _: &Change<'_>) -> Result<()> {
-        fixed::all_were_sent(context);
         S::finish(nirmata.api(context), application).await
     }
 
     async fn read(&self, nirmata: &Nirmata, context: &Context, application: &Object) -> Result<Option<Json>> {
         let api = nirmata.api(context);
-        fixed::remember(self, context, application);
         let Some(found) = S::read(api, application).await? else { return Ok(None) };
         S::UPSTREAM.with_catalog(api, application, found).await.map(Some)
     }
@@ -177,7 +181,16 @@ impl<S: Source> Resource<Nirmata> for Application<S> {
     }
 
     fn review(&self, plan: &mut Review<'_>) {
-        fixed::review(plan);
+        spelling::review(plan);
         S::review(plan);
+        if plan.is_replacement() {
+            let summary =
+                format!("The application {} will be deleted and published again", plan.prior["name"].to_json());
+            plan.warn("", summary, "All its versions go with it. Check the add-ons that run them.");
+        }
+    }
+
+    fn ailments(&self, application: &Json) -> Vec<String> {
+        S::ailments(application)
     }
 }

@@ -6,7 +6,7 @@ use futures_util::future::try_join_all;
 
 use super::SET_AT_CREATION;
 use crate::api::{Api, Reference};
-use crate::model::{TEAM, USER, first, not_empty, under, with};
+use crate::model::{TEAM, USER, first, not_empty, text, under, with};
 
 pub fn blocks() -> Vec<Attribute> {
     let kind = |name| required(name, Text, SET_AT_CREATION, "`user` or `team`.").check(one_of(&["user", "team"]));
@@ -62,6 +62,7 @@ async fn identify(api: Api<'_>, kind: &Value, name: &Value) -> Result<String> {
 /// The two blocks, from the access lists and entries found anywhere below a cluster.
 pub fn shown(cluster: &Json, lists: Vec<Json>, grants: Vec<Json>) -> Json {
     let list = first(under(cluster, lists));
-    let owner = Some(&list).filter(|list| list["ownerName"].as_str().is_some_and(|name| !name.is_empty()));
-    json!({"ownerInfo": owner, "grants": under(&list, grants)})
+    let owner = Some(&list).filter(|list| !text(list, "ownerName").is_empty());
+    let grants = if list.is_null() { Vec::new() } else { under(&list, grants) };
+    json!({"ownerInfo": owner, "grants": grants})
 }

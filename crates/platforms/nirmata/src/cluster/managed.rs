@@ -12,7 +12,7 @@ use flotilla_engine::{
 use super::{Mode, SET_AT_CREATION, node_pools, status, type_of, update_labels};
 use crate::api::{Api, LISTING_LAG, has_ended};
 use crate::client::Nirmata;
-use crate::fixed;
+
 use crate::model::{ADD_ON, CLUSTER, CLUSTER_TYPE, NODE_POOL, text, with};
 
 const MODE: Mode = Mode::Managed;
@@ -72,11 +72,10 @@ impl Resource<Nirmata> for ManagedCluster {
 
     async fn read(&self, nirmata: &Nirmata, context: &Context, cluster: &Object) -> Result<Option<Json>> {
         let api = nirmata.api(context);
-        fixed::remember(self, context, cluster);
         let tree = api.tree(CLUSTER, &cluster.id, ["ClusterConfig", NODE_POOL.name]).await?;
         let Some((found, [configs, pools])) = tree.filter(|(found, _)| !has_ended(found)) else { return Ok(None) };
         let found = MODE.shown(api, cluster, found, configs).await?;
-        Ok(Some(with(found, json!({"nodePools": node_pools::shown(context, cluster, pools)}))))
+        Ok(Some(with(found, json!({"nodePools": node_pools::shown(cluster, pools)}))))
     }
 
     async fn update(&self, nirmata: &Nirmata, context: &Context, cluster: &Object, change: &Change<'_>) -> Result<()> {
@@ -97,8 +96,16 @@ impl Resource<Nirmata> for ManagedCluster {
     }
 
     fn review(&self, plan: &mut Review<'_>) {
-        fixed::review(plan);
+        super::review(plan);
         node_pools::review(plan);
+    }
+
+    fn review_destroy(&self, plan: &mut Review<'_>) {
+        MODE.review_destroy(plan);
+    }
+
+    fn ailments(&self, cluster: &Json) -> Vec<String> {
+        super::ailments(cluster)
     }
 }
 

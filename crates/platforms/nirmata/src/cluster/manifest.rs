@@ -55,9 +55,9 @@ impl<'a> Manifest<'a> {
         self.documents.iter().filter(|document| group.is_none_or(|group| Group::of(document) == group)).count()
     }
 
-    /// Each document with its file's name. The digits are the same whenever the files are written again.
-    fn files(&self) -> impl Iterator<Item = (String, &str)> {
-        let digits = crc32fast::hash(self.text.as_bytes());
+    /// Each document with its file's name.
+    fn files(&self, cluster: &str) -> impl Iterator<Item = (String, &str)> {
+        let ending = ending_for(cluster);
         let mut seen = [0; Group::Deployments as usize + 1];
         self.documents.iter().map(move |document| {
             let group = Group::of(document) as usize;
@@ -65,7 +65,7 @@ impl<'a> Manifest<'a> {
             seen[group] += 1;
             // After `z` come `za`, `zb` and so on, which keeps the names in order.
             let letters = format!("{}{}", "z".repeat(index / 26), char::from(b'a' + (index % 26) as u8));
-            (format!("{FILE_PREFIX}{group:02}-{letters}-{digits}"), document.as_str())
+            (format!("{FILE_PREFIX}{group:02}-{letters}{ending}"), document.as_str())
         })
     }
 
@@ -78,28 +78,36 @@ impl<'a> Manifest<'a> {
         manifest_files(folder).into_iter().filter_map(piece).collect()
     }
 
-    /// Writes the documents that the folder lacks, unless it has all the `expected` files.
-    pub fn write(&self, folder: &Path, expected: usize) -> Result<()> {
+    /// How many of this manifest's files the folder has.
+    pub fn count_in(&self, folder: &Path) -> usize {
+        self.written(folder).len()
+    }
+
+    /// The documents that the folder lacks, each with its file's name.
+    pub fn missing_from(&self, folder: &Path, cluster: &str) -> Vec<(String, &str)> {
         let mut present: Vec<_> = self.written(folder).into_iter().map(|(_, piece)| piece).collect();
-        if present.len() >= expected {
-            return Ok(());
-        }
-        create(folder)?;
-        for (name, document) in self.files() {
+        let mut missing = Vec::new();
+        for (name, document) in self.files(cluster) {
             match present.iter().position(|piece| piece == document.trim()) {
                 Some(at) => drop(present.swap_remove(at)),
-                None => write_private(&folder.join(name), document.as_bytes())?,
+                None => missing.push((name, document)),
             }
+        }
+        missing
+    }
+
+    /// Writes the documents that the folder lacks.
+    pub fn write(&self, folder: &Path, cluster: &str) -> Result<()> {
+        create(folder)?;
+        for (name, document) in self.missing_from(folder, cluster) {
+            write_private(&folder.join(name), document.as_bytes())?;
         }
         Ok(())
     }
 
     /// Removes this manifest's files and no others, and the folder too if it was generated.
     pub fn remove(&self, folder: &Path) -> Result<()> {
-        for (path, _) in self.written(folder) {
-            fs::remove_file(&path)
-                .map_err(|error| Error::from_source(format!("Cannot remove {}", path.display()), &error))?;
-        }
+        remove_files(self.written(folder).into_iter().map(|(path, _)| path))?;
         if is_generated(folder) {
             // This fails, as it should, if anything else is in it.
             let _ = fs::remove_dir(folder);
@@ -116,6 +124,25 @@ impl<'a> Manifest<'a> {
         }
         Ok(())
     }
+}
+
+/// A file's name ends in digits that follow from its cluster's name, so that a successor knows what it may remove.
+fn ending_for(cluster: &str) -> String {
+    format!("-{}", crc32fast::hash(cluster.as_bytes()))
+}
+
+/// The files that were written for any cluster of this name.
+pub fn files_of(cluster: &str, folder: &Path) -> Vec<PathBuf> {
+    let ending = ending_for(cluster);
+    manifest_files(folder).into_iter().filter(|path| path.to_string_lossy().ends_with(&ending)).collect()
+}
+
+pub fn remove_files(paths: impl IntoIterator<Item = PathBuf>) -> Result<()> {
+    for path in paths {
+        fs::remove_file(&path)
+            .map_err(|error| Error::from_source(format!("Cannot remove {}", path.display()), &error))?;
+    }
+    Ok(())
 }
 
 pub fn generated_folder(temporary_directory: &str, seed: &str) -> String {
@@ -171,7 +198,7 @@ mod tests {
     #[test]
     fn names_sort_in_the_order_of_the_documents() {
         let text: String = (0..60).map(|number| format!("---\nkind: Role\nnumber: {number}\n")).collect();
-        let names: Vec<_> = Manifest::new(&text).files().map(|(name, _)| name).collect();
+        let names: Vec<_> = Manifest::new(&text).files("edge").map(|(name, _)| name).collect();
         assert!(names[0].starts_with("temp-03-a-") && names.is_sorted_by(|a, b| a < b), "{names:?}");
     }
 
@@ -181,7 +208,7 @@ mod tests {
         let manifest = Manifest::new("kind: Namespace\n---\nkind: Deployment\n");
         fs::write(folder.path().join("temp-04-a-123"), "\nkind: Deployment\n").unwrap();
         fs::write(folder.path().join("temp-notes"), "mine").unwrap();
-        manifest.write(folder.path(), 2).unwrap();
+        manifest.write(folder.path(), "edge").unwrap();
         assert_eq!(manifest_files(folder.path()).len(), 3);
         manifest.remove(folder.path()).unwrap();
         assert_eq!(manifest_files(folder.path()), [folder.path().join("temp-notes")]);

@@ -8,13 +8,13 @@ mod registered;
 
 use flotilla_engine::documents::items;
 use flotilla_engine::schema::{Attribute, Effect, Refuse, Text, one_of, optional, required, setting};
-use flotilla_engine::{Change, Error, Id, Json, Object, Result, Value, json};
+use flotilla_engine::{Change, Error, Id, Json, Object, Result, Review, Value, json};
 pub use managed::ManagedCluster;
 pub use registered::RegisteredCluster;
 
 use crate::api::{Api, Reference, has_ended};
-use crate::fixed::{self, spelled, unless_omitted};
 use crate::model::{CLUSTER, CLUSTER_TYPE, first, ids_of, labels, name, not_empty, text, under, with};
+use crate::spelling::{self, spelled, unless_omitted};
 use crate::transaction::Transaction;
 
 const SET_AT_CREATION: Effect = Refuse("Nirmata takes it only when the cluster is created.");
@@ -63,7 +63,7 @@ impl Mode {
 
     /// The request for a cluster of this type, with all that the two kinds share.
     async fn request(self, api: Api<'_>, kind: &Reference, new: &Change<'_>) -> Result<Json> {
-        fixed::note_spellings(api.context, "cluster_type", &kind.id, &kind.name);
+        spelling::note_spellings(api.context, "cluster_type", &kind.id, &kind.name);
         let spec = first(api.below(CLUSTER_TYPE, &kind.id, "clusterSpecs").await?);
         let mode = &spec["clusterMode"];
         if Self::of(mode) != self {
@@ -80,7 +80,7 @@ impl Mode {
 
     /// The cluster as the declaration sees it, given its configurations.
     async fn shown(self, api: Api<'_>, cluster: &Object, found: Json, configs: Vec<Json>) -> Result<Json> {
-        if cluster.is_import && Self::of(&found["mode"]) != self {
+        if cluster.is_import && found["mode"].is_string() && Self::of(&found["mode"]) != self {
             let advice = format!("Import it as {}.", Self::of(&found["mode"]).type_name());
             return Err(Error::new(format!("The cluster has mode {}.", found["mode"])).advise(advice));
         }
@@ -90,8 +90,21 @@ impl Mode {
         Ok(with(found, json!({"typeSelector": kind, "config": with(config, json!({"endpoint": endpoint}))})))
     }
 
+    fn delete_action(self, values: &Value) -> &str {
+        values["delete_action"].text().unwrap_or(self.default_delete_action())
+    }
+
+    fn review_destroy(self, plan: &mut Review<'_>) {
+        if self.delete_action(plan.prior) == "delete" {
+            let summary = format!("The cluster {} will be destroyed in its cloud", plan.prior["name"].to_json());
+            let detail =
+                "Its nodes go, with all that runs on them. To detach it only, first apply delete_action = \"remove\".";
+            plan.warn("", summary, detail);
+        }
+    }
+
     async fn delete(self, api: Api<'_>, cluster: &Object) -> Result<()> {
-        let action = cluster.values["delete_action"].text().unwrap_or(self.default_delete_action());
+        let action = self.delete_action(&cluster.values);
         api.delete_and_wait(CLUSTER, &cluster.id, &[("action", action)], status).await
     }
 
@@ -115,6 +128,24 @@ async fn update_labels(api: Api<'_>, cluster: &Object, change: &Change<'_>) -> R
         Ok(transaction)
     };
     api.transact(CLUSTER, draft).await
+}
+
+fn review(plan: &mut Review<'_>) {
+    spelling::review(plan);
+    spelling::warn_if_left(plan, "endpoint", "");
+}
+
+fn ailments(cluster: &Json) -> Vec<String> {
+    let state = text(cluster, "state");
+    let mut ailments = Vec::new();
+    if state == "ready" && cluster["connectionState"] == "notConnected" {
+        ailments.push("Its controller is not connected to Nirmata.".to_owned());
+    }
+    let is_unwell = matches!(state, "failed" | "degraded" | "notReady") || cluster["configurationState"] == "failed";
+    if is_unwell || !ailments.is_empty() {
+        ailments.push(format!("Its {}", status(cluster)));
+    }
+    ailments
 }
 
 fn status(cluster: &Json) -> String {

@@ -1,6 +1,6 @@
 //! `nirmata_cluster_registered`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use flotilla_engine::net::{Method, Repeat};
 use flotilla_engine::schema::{ANY_UPDATE, Declaration, Integer, Text, Update, computed, optional};
@@ -9,17 +9,22 @@ use flotilla_engine::{
     lower_camel_case,
 };
 
-use super::manifest::{Group, Manifest, generated_folder};
+use super::manifest::{self, Group, Manifest, generated_folder};
 use super::{Mode, access, type_of, update_labels};
 use crate::api::{Api, LISTING_LAG, has_ended};
 use crate::client::Nirmata;
-use crate::fixed;
+
 use crate::model::{CLUSTER, with};
 
 const MODE: Mode = Mode::Registered;
 const FOLDER: &str = "controller_yamls_folder";
 const MANIFEST: &str = "controller_yamls";
 const TOTAL: &str = "controller_yamls_count";
+
+/// The note that the manifest's files have been in the folder.
+const HAD_FILES: &str = "had_files";
+/// The note that some of them are not there now.
+const LACKS_FILES: &str = "lacks_files";
 
 const COUNTS: [(&str, Option<Group>, &str); 5] = [
     (TOTAL, None, "The number of manifest files."),
@@ -38,8 +43,11 @@ impl Resource<Nirmata> for RegisteredCluster {
             optional(FOLDER, Text, Update, "Where the manifest files go; a new temporary folder if omitted.")
                 .computed()
                 .local(),
-            computed(MANIFEST, Text, "The manifest that connects the cluster to Nirmata. It holds a credential."),
-            computed("state", Text, "The cluster's state, such as `pendingCreate` or `ready`.").follows(ANY_UPDATE),
+            computed(MANIFEST, Text, "The manifest that connects the cluster to Nirmata. It holds a credential.")
+                .sensitive(),
+            computed("state", Text, "The cluster's state, such as `pendingCreate` or `ready`.")
+                .follows(ANY_UPDATE)
+                .ends_as("ready"),
         ];
         let counts = COUNTS.map(|(name, _, description)| computed(name, Integer, description));
         let attributes = [MODE.attributes(), access::blocks(), own, counts.into()].concat();
@@ -55,6 +63,7 @@ impl Resource<Nirmata> for RegisteredCluster {
         let api = nirmata.api(context);
         let folder = choose_folder(api, &new.wanted);
         if new.is_configured(FOLDER) {
+            clear_predecessors_files(api, &folder, &new.wanted).await?;
             Manifest::new("").prepare(&folder)?;
         }
         let request = async { MODE.request(api, &type_of(api, &new.wanted).await?, new).await };
@@ -68,17 +77,13 @@ impl Resource<Nirmata> for RegisteredCluster {
         let folder = choose_folder(api, &cluster.values);
         let text = manifest_of(api, cluster).await?;
         context.store(MANIFEST, text.as_str());
-        let manifest = Manifest::new(&text);
-        manifest.write(&folder, manifest.count(None))
+        Manifest::new(&text).write(&folder, name_in(&cluster.values))
     }
 
     async fn read(&self, nirmata: &Nirmata, context: &Context, cluster: &Object) -> Result<Option<Json>> {
         let api = nirmata.api(context);
-        fixed::remember(self, context, cluster);
         let tree = api.tree(CLUSTER, &cluster.id, ["ClusterConfig", "AccessControlList", "AccessControl"]).await?;
         let Some((found, [configs, lists, grants])) = tree.filter(|(found, _)| !has_ended(found)) else {
-            // State is about to forget the files, which would then stand in the way of the cluster's successor.
-            remove_files(nirmata, context, cluster);
             return Ok(None);
         };
         let access = access::shown(&found, lists, grants);
@@ -98,12 +103,7 @@ impl Resource<Nirmata> for RegisteredCluster {
         let count = |name: &str, group| {
             cluster.values[name].as_i64().and_then(|count| count.try_into().ok()).unwrap_or(manifest.count(group))
         };
-        // Without a manifest in state, the files have never been written.
-        if let Some(folder) = folder_of(nirmata, &cluster.values).filter(|_| !cluster.values[MANIFEST].is_null())
-            && let Err(error) = manifest.write(&folder, count(TOTAL, None))
-        {
-            context.warn("Missing manifest files could not be restored", error.to_string());
-        }
+        note_missing_files(api, cluster, &manifest, count(TOTAL, None));
         let counts = COUNTS.into_iter().map(|(name, group, _)| (lower_camel_case(name), count(name, group)));
         Ok(Some(with(with(found, access), with(counts.collect(), json!({"controllerYamls": text})))))
     }
@@ -111,13 +111,22 @@ impl Resource<Nirmata> for RegisteredCluster {
     async fn update(&self, nirmata: &Nirmata, context: &Context, cluster: &Object, change: &Change<'_>) -> Result<()> {
         let api = nirmata.api(context);
         update_labels(api, cluster, change).await?;
-        let Some(folder) = folder_of(nirmata, &change.wanted).filter(|_| change.touches(FOLDER)) else { return Ok(()) };
+        let Some(folder) = folder_of(nirmata, &change.wanted) else { return Ok(()) };
+        let is_moved = change.prior[FOLDER] != change.wanted[FOLDER];
+        if !is_moved && context.note(LACKS_FILES).is_none() {
+            return Ok(());
+        }
         let text = manifest_of(api, cluster).await?;
         let manifest = Manifest::new(&text);
-        manifest.prepare(&folder)?;
-        // The old files go first, since both paths may lead to one folder. A refresh restores them if need be.
-        folder_of(nirmata, change.prior).map_or(Ok(()), |old| manifest.remove(&old))?;
-        manifest.write(&folder, manifest.count(None))
+        let is_after_import = !cluster.is_own && context.note(HAD_FILES).is_none();
+        if is_moved || is_after_import {
+            manifest.prepare(&folder)?;
+        }
+        if is_moved {
+            // The old files go first, since both paths may lead to one folder. The next apply restores them if need be.
+            folder_of(nirmata, change.prior).map_or(Ok(()), |old| manifest.remove(&old))?;
+        }
+        manifest.write(&folder, name_in(&change.wanted))
     }
 
     async fn delete(&self, nirmata: &Nirmata, context: &Context, cluster: &Object) -> Result<()> {
@@ -135,8 +144,54 @@ impl Resource<Nirmata> for RegisteredCluster {
     }
 
     fn review(&self, plan: &mut Review<'_>) {
-        fixed::review(plan);
+        super::review(plan);
+        if plan.is_in_place() && plan.note(LACKS_FILES).is_some() && !plan.wanted[FOLDER].is_null() {
+            plan.update_anyway();
+            if plan.prior[FOLDER] == plan.wanted[FOLDER] {
+                let detail = format!("The apply writes them to {} again.", plan.prior[FOLDER].to_json());
+                plan.warn(FOLDER, "Some manifest files are missing", detail);
+            }
+        }
     }
+
+    fn review_destroy(&self, plan: &mut Review<'_>) {
+        MODE.review_destroy(plan);
+    }
+
+    fn ailments(&self, cluster: &Json) -> Vec<String> {
+        super::ailments(cluster)
+    }
+}
+
+fn name_in(values: &Value) -> &str {
+    values["name"].as_str().unwrap_or_default()
+}
+
+/// A refresh writes no file, so it leaves word for the plan. The vendor's provider plans nothing for missing files, so
+/// its state must not either on a machine that has never had them.
+fn note_missing_files(api: Api<'_>, cluster: &Object, manifest: &Manifest<'_>, expected: usize) {
+    let context = api.context;
+    // An import has no files until it is given a folder.
+    let Some(folder) = &folder_of(api.nirmata, &cluster.values) else {
+        return context.set_note(LACKS_FILES, true.into());
+    };
+    let present = manifest.count_in(folder);
+    if present > 0 {
+        context.set_note(HAD_FILES, true.into());
+    }
+    let are_wanted = cluster.is_own || context.note(HAD_FILES).is_some();
+    // The vendor's provider may have cut the manifest into other pieces, and more of them.
+    let are_missing = present < expected && !manifest.missing_from(folder, name_in(&cluster.values)).is_empty();
+    context.set_note(LACKS_FILES, (are_wanted && are_missing).then_some(true).into());
+}
+
+/// A cluster that was deleted elsewhere leaves its files behind.
+async fn clear_predecessors_files(api: Api<'_>, folder: &Path, wanted: &Value) -> Result<()> {
+    let files = manifest::files_of(name_in(wanted), folder);
+    if !files.is_empty() && api.namesakes(CLUSTER, wanted).await?.is_empty() {
+        manifest::remove_files(files)?;
+    }
+    Ok(())
 }
 
 fn folder_of(nirmata: &Nirmata, values: &Value) -> Option<PathBuf> {

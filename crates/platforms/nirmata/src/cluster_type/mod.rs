@@ -9,11 +9,11 @@ use flotilla_engine::schema::{Declaration, Names};
 use flotilla_engine::{
     Change, Context, Error, Id, Json, Object, Resource, Result, Review, Started, Value, async_trait, json,
 };
-use spec::{CREDENTIALS_ID, CREDENTIALS_NAME, Spec, Wanted};
+use spec::{CREDENTIALS_ID, CREDENTIALS_NAME, KYVERNO, Spec, Wanted};
 
 use crate::client::Nirmata;
-use crate::fixed;
 use crate::model::{CLUSTER_TYPE, Class, ids_of};
+use crate::spelling;
 
 pub struct RegisteredType;
 
@@ -35,7 +35,6 @@ impl Resource<Nirmata> for RegisteredType {
 
     async fn read(&self, nirmata: &Nirmata, context: &Context, kind: &Object) -> Result<Option<Json>> {
         let api = nirmata.api(context);
-        fixed::remember(self, context, kind);
         let Some(spec) = Spec::read(api, &kind.id, None).await? else { return Ok(None) };
         if kind.is_import && !spec.is_for_registered_clusters() {
             return Err(Error::new("The cluster type is for clusters that Nirmata builds, not for registered ones."));
@@ -48,7 +47,7 @@ impl Resource<Nirmata> for RegisteredType {
         let wanted = Wanted::resolve(api, change).await?;
         let draft = || async {
             let spec = Spec::read(api, &kind.id, Some(&wanted)).await?;
-            Ok(spec.ok_or_else(|| Error::new("The cluster type is gone."))?.changes(&wanted))
+            spec.ok_or_else(|| Error::new("The cluster type is gone."))?.changes(&wanted)
         };
         api.transact(CLUSTER_TYPE, draft).await
     }
@@ -71,14 +70,31 @@ impl Resource<Nirmata> for RegisteredType {
     }
 
     fn review(&self, plan: &mut Review<'_>) {
-        fixed::review(plan);
+        spelling::review(plan);
+        warn_of_lost_add_ons(plan);
         // An import stores the credentials' name and their id, and a configuration needs only one of them.
         let spellings = plan.note(CREDENTIALS_NAME).cloned().unwrap_or_default();
         for (given, omitted) in [(CREDENTIALS_NAME, CREDENTIALS_ID), (CREDENTIALS_ID, CREDENTIALS_NAME)] {
             let is_as_stored = items(&spellings).contains(&plan.wanted.at(given).to_json()) && !plan.touches(given);
-            if is_as_stored && plan.wanted.at(omitted).is_null() && plan.touches(omitted) {
+            if is_as_stored && plan.config.at(omitted).is_null() && plan.touches(omitted) {
                 plan.retain(omitted);
             }
+        }
+    }
+}
+
+fn warn_of_lost_add_ons(plan: &mut Review<'_>) {
+    let (before, after) = (&plan.prior["addons"], &plan.wanted["addons"]);
+    if after.is_unknown() {
+        return;
+    }
+    for name in before.items().iter().map(|add_on| &add_on["name"]) {
+        let may_stay = after.items().iter().any(|kept| kept["name"] == *name || kept["name"].is_unknown());
+        // The built-in one takes the place of a block of its name.
+        if !may_stay && name.as_str() != Some(KYVERNO) {
+            let detail =
+                "New clusters of the type will not get it, and Nirmata may uninstall it from those that exist.";
+            plan.warn("addons", format!("The cluster type loses the add-on {}", name.to_json()), detail);
         }
     }
 }

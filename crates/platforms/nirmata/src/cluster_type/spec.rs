@@ -4,14 +4,16 @@ use flotilla_engine::documents::items;
 use flotilla_engine::{Change, Id, Json, Object, Result, json};
 
 use crate::api::Api;
-use crate::fixed::{self, spelled};
-use crate::model::{CLUSTER_TYPE, VAULT_CREDENTIALS, first, linked_id, under, with};
+use crate::model::{
+    CLUSTER_TYPE, VAULT_CREDENTIALS, check_named, first, first_link, is_unlinked, linked_id, may_hold, under, with,
+};
+use crate::spelling::{self, spelled};
 use crate::transaction::{Part, Transaction};
 
 pub const CREDENTIALS_NAME: &str = "vault_auth.credentials_name";
 pub const CREDENTIALS_ID: &str = "vault_auth.credentials_id";
 /// Every type gets this add-on, and state does not show it.
-const KYVERNO: &str = "kyverno";
+pub const KYVERNO: &str = "kyverno";
 
 const ADD_ONS: Part = Part { class: "AddOns", relation: "addons", key: None, fields: &[] };
 const ADD_ON: Part = Part {
@@ -117,7 +119,7 @@ async fn credentials(api: Api<'_>, change: &Change<'_>) -> Result<Json> {
     let given = [CREDENTIALS_NAME, CREDENTIALS_ID].map(|path| change.wanted.at(path));
     let Some(reference) = given.into_iter().find(|reference| reference.text().is_some()) else { return Ok(Json::Null) };
     let found = api.resolve(VAULT_CREDENTIALS, reference).await?;
-    fixed::note_spellings(api.context, CREDENTIALS_NAME, &found.id, &found.name);
+    spelling::note_spellings(api.context, CREDENTIALS_NAME, &found.id, &found.name);
     Ok(with(VAULT_CREDENTIALS.link(&found.id), json!({"name": found.name})))
 }
 
@@ -144,7 +146,7 @@ impl Spec {
         // Most types have neither Vault nor IAM settings, and the spec's links say so.
         let [vault, vault_roles, iam, rules] =
             [(for_vault, VAULT), (for_vault, VAULT_ROLE), (for_iam, IAM), (for_iam, RULE)].map(|(branch, part)| {
-                let is_there = branch.is_some_and(|branch| linked_id(&own[branch.relation]).is_some());
+                let is_there = branch.is_some_and(|branch| may_hold(&own, branch.relation));
                 async move { if is_there { api.below(CLUSTER_TYPE, id.as_str(), part.class).await } else { Ok(Vec::new()) } }
             });
         let (vault, vault_roles, iam, rules) = tokio::try_join!(vault, vault_roles, iam, rules)?;
@@ -154,7 +156,7 @@ impl Spec {
     }
 
     pub fn is_for_registered_clusters(&self) -> bool {
-        self.own["clusterMode"] == "discovered"
+        self.own["clusterMode"].as_str().is_none_or(|mode| mode == "discovered")
     }
 
     /// The add-ons without the built-in one, given those that the user lists.
@@ -170,11 +172,12 @@ impl Spec {
 
     /// The type as the declaration sees it.
     pub async fn shown(&self, api: Api<'_>, kind: &Object) -> Result<Json> {
+        let are_named = check_named(&self.add_ons, "an add-on").is_ok();
         let parts = json!({
             "name": self.name,
-            "addons": self.own_add_ons(items(&kind.values["addons"].to_json())),
+            "addons": are_named.then(|| self.own_add_ons(items(&kind.values["addons"].to_json()))),
             "vaultAuth": self.shown_vault(api, kind).await?,
-            "iam": self.iam,
+            "iam": if self.iam.is_null() { json!({}) } else { self.iam.clone() },
             "clusterRoles": self.rules,
         });
         Ok(with(self.own.clone(), parts))
@@ -182,9 +185,12 @@ impl Spec {
 
     async fn shown_vault(&self, api: Api<'_>, kind: &Object) -> Result<Json> {
         if self.vault.is_null() {
-            return Ok(Json::Null);
+            return Ok(json!([]));
         }
         let vault = with(self.vault.clone(), json!({"roles": self.vault_roles}));
+        if is_unlinked(&self.vault, "credentials") {
+            return Ok(with(vault, json!({"credentialsName": "", "credentialsId": ""})));
+        }
         let Some(id) = linked_id(&self.vault["credentials"]) else { return Ok(vault) };
         let name = spelled(api, kind, CREDENTIALS_NAME, VAULT_CREDENTIALS, id).await?;
         let credentials = match [CREDENTIALS_NAME, CREDENTIALS_ID].map(|path| kind.values.at(path).text()) {
@@ -195,12 +201,13 @@ impl Spec {
         Ok(with(vault, credentials))
     }
 
-    pub fn changes(&self, wanted: &Wanted<'_>) -> Transaction {
+    pub fn changes(&self, wanted: &Wanted<'_>) -> Result<Transaction> {
         let mut transaction = Transaction::default();
         transaction.update(&self.own, wanted.change.body());
         if wanted.change.touches("addons") {
+            check_named(&self.add_ons, "an add-on")?;
             let listed = wanted.change.prior["addons"].to_json();
-            match items(&self.own[ADD_ONS.relation]).first() {
+            match first_link(&self.own, ADD_ONS.relation)? {
                 // A block of that name has taken the built-in add-on's place, which must now be restored.
                 Some(container) if count_kyverno(&wanted.add_ons) == 0 && count_kyverno(items(&listed)) > 0 => {
                     transaction.align(container, &ADD_ON, &self.add_ons, items(&wanted.add_on_container()["other"]));
@@ -218,12 +225,12 @@ impl Spec {
             transaction.align(&self.own, &IAM, present(&self.iam), &[iam]);
         }
         if wanted.change.touches("cluster_roles") && !self.iam.is_null() {
-            match items(&self.iam[ROLE.relation]).first() {
+            match first_link(&self.iam, ROLE.relation)? {
                 Some(role) => transaction.align(role, &RULE, &self.rules, &wanted.rules),
                 None => transaction.align(&self.iam, &ROLE, &[], wanted.role().as_slice()),
             }
         }
-        transaction
+        Ok(transaction)
     }
 
     fn change_vault(&self, transaction: &mut Transaction, wanted: Option<&Json>) {

@@ -1,37 +1,18 @@
-//! Arguments that cannot be updated, and the differences in them that must not replace an object or block a plan.
+//! Two ways to write one thing: a name and an id, or an omitted argument and the value that Nirmata gave it.
 //!
-//! Reads leave notes beside the state, and the plan acts on them.
+//! Reads note the spellings beside the state, so that a plan can tell going from one to the other from a change.
 
 use flotilla_engine::documents::items;
 use flotilla_engine::schema::{Attribute, Refuse, Replace};
-use flotilla_engine::{Context, Json, Object, Resource, Result, Review, Value, json};
+use flotilla_engine::{Context, Json, Object, Result, Review, Value, json};
 
 use crate::api::Api;
-use crate::client::Nirmata;
 use crate::model::{Class, as_uuid, text};
 
-/// The note with the arguments as state held them before Flotilla's first read.
+/// The note that the values in state may be Nirmata's choice, although they are not the defaults.
+const IMPORTED: &str = "imported";
+/// The note in which release 0.1.0 kept the arguments as it first saw them. Its state has no other record of drift.
 const FIRST_SEEN: &str = "first_seen";
-
-/// Whether no update can change an argument that reads report.
-fn is_fixed(argument: &Attribute) -> bool {
-    fn resists(argument: &Attribute) -> bool {
-        match argument.effect {
-            Some(effect) => matches!(effect, Replace | Refuse(_)),
-            None => argument.is_block && argument.shape.members().unwrap_or_default().iter().all(resists),
-        }
-    }
-    argument.is_read_back() && resists(argument)
-}
-
-/// The vendor's provider stores edits that it never sends. Reading the true value back would turn such a
-/// configuration, which planned nothing, into a replacement, so what it said is kept for [`review`].
-pub fn remember(kind: &impl Resource<Nirmata>, context: &Context, object: &Object) {
-    if context.note(FIRST_SEEN).is_none() {
-        let names = kind.declare().attributes.into_iter().filter(is_fixed).map(|argument| argument.name);
-        context.set_note(FIRST_SEEN, names.map(|name| (name, plain(&object.values[name]))).collect());
-    }
-}
 
 pub fn review(plan: &mut Review<'_>) {
     if plan.is_create() {
@@ -48,18 +29,34 @@ pub fn review(plan: &mut Review<'_>) {
         } else if wanted.is_wholly_known() && first_seen == Some(&plain(wanted)) {
             plan.retain(name);
             let detail = format!(
-                "Nirmata has {}, and cannot change it in place, so the object is left as it is. Put that value in \
-                     the configuration, or taint the object to rebuild it.",
-                Some(plain(stored)).filter(|value| !value.is_null()).map_or("no value".into(), |v| v.to_string())
+                "Nirmata has {}, and cannot change it in place. Put that value in the configuration, or use -replace.",
+                plain(stored)
             );
             plan.warn(name, format!("The configured {name} is not in effect"), detail);
         }
     }
 }
 
-/// Says that Flotilla has sent every argument of a new object, so that any later difference is drift.
-pub fn all_were_sent(context: &Context) {
-    context.set_note(FIRST_SEEN, json!({}));
+/// For an argument that is read with [`unless_omitted`]: says that removing it does not bring back the default.
+pub fn warn_if_left(plan: &mut Review<'_>, name: &str, default: &str) {
+    let Some(stored) = plan.prior[name].text() else { return };
+    let is_omitted = plain(&plan.config[name]).is_null() && !plan.config[name].is_unknown();
+    if is_omitted && stored != default && plan.is_in_place() && plan.note(IMPORTED).is_none() {
+        let detail =
+            format!("It stays {stored:?}, which Nirmata cannot change in place. To be rid of it, use -replace.");
+        plan.warn(name, format!("Omitting {name} does not clear it"), detail);
+    }
+}
+
+/// Whether no update can change an argument that reads report.
+fn is_fixed(argument: &Attribute) -> bool {
+    fn resists(argument: &Attribute) -> bool {
+        match argument.effect {
+            Some(effect) => matches!(effect, Replace | Refuse(_)),
+            None => argument.is_block && argument.shape.members().unwrap_or_default().iter().all(resists),
+        }
+    }
+    argument.is_read_back() && resists(argument)
 }
 
 /// A value with one spelling for "not set".
@@ -78,6 +75,9 @@ fn is_among(spellings: &Json, value: &Value) -> bool {
 pub fn unless_omitted(context: &Context, object: &Object, name: &'static str, reported: &Json) -> Json {
     let shown = unless_unset(context, object, name, reported);
     context.set_note(name, json!(["", reported.as_str().unwrap_or_default()]));
+    if object.is_import {
+        context.set_note(IMPORTED, true.into());
+    }
     shown
 }
 
@@ -94,16 +94,22 @@ pub fn note_spellings(context: &Context, argument: &str, id: &str, name: &str) {
 }
 
 /// What to report for an argument that refers to the object which `target` names or identifies: the stored spelling if
-/// it means that object, and otherwise its name. The object is looked up only the first time.
+/// it means that object, and otherwise its name. The object is looked up only the first time. Without a `target`, the
+/// reply does not tell, and the result is null.
 pub async fn spelled(api: Api<'_>, object: &Object, argument: &str, class: Class, target: &str) -> Result<Json> {
+    if target.is_empty() {
+        return Ok(Json::Null);
+    }
     let spellings = || api.context.note(argument).unwrap_or_default();
     let stored = object.values.at(argument);
     if !is_among(&spellings(), &target.into()) {
-        let [found] = &api.candidates(class, target).await?[..] else {
+        match &api.candidates(class, target).await?[..] {
+            [found] if !text(found, "id").is_empty() && !text(found, "name").is_empty() => {
+                note_spellings(api.context, argument, text(found, "id"), text(found, "name"));
+            }
             // What cannot be looked up any more is no evidence of a change.
-            return Ok(stored.text().unwrap_or(target).into());
-        };
-        note_spellings(api.context, argument, text(found, "id"), text(found, "name"));
+            _ => return Ok(stored.text().unwrap_or(target).into()),
+        }
     }
     Ok(if is_among(&spellings(), stored) { stored.to_json() } else { spellings()[1].clone() })
 }
