@@ -102,13 +102,16 @@ impl<C: Client> Lifecycle<'_, C> {
     fn make_way(&self, draft: &mut Draft, prospect: Prospect, prior: &Value) -> Option<String> {
         let errors = draft.diagnostics.iter().filter(|diagnostic| diagnostic.is_error());
         let reasons: Vec<_> = errors.map(|error| format!("{}. {}", error.summary, error.detail)).collect();
+        // That search reads the configuration, so it comes last.
+        let may_be_triggered =
+            || !prior.is_null() && !reasons.is_empty() && (self.run.has_replace_trigger)(self.declaration.name);
         match prospect {
-            Prospect::Stays => return None,
+            Prospect::Stays if !may_be_triggered() => return None,
             Prospect::Destroyed => draft.diagnostics.clear(),
             Prospect::Replaced => {
                 draft.diagnostics = Vec::from_iter(self.replacement_warning(prior, "The cause is -replace."));
             }
-            Prospect::Unknown => {
+            Prospect::Stays | Prospect::Unknown => {
                 for error in draft.diagnostics.iter_mut().filter(|diagnostic| diagnostic.is_error()) {
                     let detail =
                         format!("{} Unless it destroys the object, this plan cannot be applied.", error.detail);

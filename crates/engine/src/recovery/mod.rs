@@ -7,6 +7,6 @@ mod state_file;
 
 pub use journal::{Abandoned, Entry, Journal};
 pub(crate) use removals::Prospect;
-pub use removals::Removals;
+pub use removals::{Removals, TriggerSearch};
 pub use run::{Cli, Run};
 pub use state_file::{StateFile, StateInstance, StateResource};

@@ -11,7 +11,7 @@ use flotilla_plugin::Value;
 use serde_json::{Value as Json, json};
 use tokio::sync::OnceCell;
 
-use super::{Journal, Removals, StateFile};
+use super::{Journal, Removals, StateFile, TriggerSearch};
 use crate::{Environment, Error, Id, Result};
 
 /// The settings with which backends say where a state is. Their others can be credentials, which change between runs
@@ -51,6 +51,7 @@ pub struct Run {
     /// Whether this run will refresh all of the state, at a pace that the user has not set.
     pub refreshes_everything: bool,
     pub removals: Removals,
+    pub has_replace_trigger: TriggerSearch,
     cli: Option<Cli>,
     data_directory: PathBuf,
     /// The objects that the CLI has shown to be in state, or that this run has made.
@@ -67,6 +68,7 @@ impl Run {
             local_state: None,
             refreshes_everything: false,
             removals: Removals::Unknown,
+            has_replace_trigger: Box::new(|_| false),
             cli,
             data_directory,
             known: Mutex::default(),

@@ -64,6 +64,11 @@ fn plan_as_vendor(members: &[Attribute], planned: &mut Value, prior: &Value, con
         let is_written_list = is_empty && matches!(member.shape, Shape::List(_));
         if is_new && member.is_computed() && (is_omitted(member, config) || is_empty && !is_written_list) {
             *value = Value::Unknown;
+        } else if is_new && is_written_list {
+            *value = config.clone();
+        } else if let (Value::List(items), false) = (&mut *value, member.is_argument()) {
+            // A vendor foresees no new items in a result, and the CLI would miss them.
+            items.retain(|item| !item.is_unknown());
         } else if let Some(inner) = member.shape.members() {
             for (position, (object, config)) in objects_mut(value).iter_mut().zip(member.objects(config)).enumerate() {
                 let prior = member.objects(prior).get(position).unwrap_or(&Value::Null);

@@ -11,8 +11,10 @@ use serde_json::{Value as Json, json};
 use super::compare::{Unknowns, pair, same_objects};
 use super::decode::decode;
 use super::diff::{Difference, differences};
+use super::drift::Drift;
 use super::plan::Planner;
 use super::reconcile::reconcile;
+use super::removal::{Written, after_removals};
 use super::upgrade::conform;
 use crate::schema::*;
 use crate::{Blocks, Change, Cleared, Dialect, lower_camel_case};
@@ -139,6 +141,57 @@ proptest! {
     }
 
     #[test]
+    fn lost_fields_never_replace_and_change_nothing_unless_that_is_declared(
+        dialect in 0..2usize,
+        config in config(),
+        lost in subsequence(&["region", "meta", "size", "isShielded", "tags", "groups", "disk", "place"][..], 0..8),
+    ) {
+        let mut platform = Platform { dialect: DIALECTS[dialect], object: json!({}) };
+        let (.., state) = platform.apply(&Value::Null, &config);
+        for field in &lost {
+            platform.object[field] = Json::Null;
+        }
+        let found = changes(&reconcile(&attributes(), &state, &platform.read()), &config);
+        prop_assert!(found.iter().all(|change| change.effect == Update));
+        let is_cleared = platform.dialect.absent == Absent::Cleared && !lost.contains(&"region");
+        let has_lost_tags = lost.contains(&"tags") && config["tags"].entries().count() > 0;
+        prop_assert!(is_cleared || found.is_empty(), "{found:?}");
+        prop_assert_eq!(found.iter().any(|change| change.name == "tags"), is_cleared && has_lost_tags);
+    }
+
+    #[test]
+    fn drift_explains_a_difference_only_from_a_value_that_state_has_had(
+        mut config in config(),
+        regions in vec(select(&["a", "b", "c"][..]), 1..4),
+        edited in select(&["a", "b", "c"][..]),
+    ) {
+        let mut platform = Platform { dialect: DIALECTS[0], object: json!({}) };
+        let (.., mut state) = platform.apply(&Value::Null, &config);
+        let mut seen = vec![state["region"].clone()];
+        let mut drift = Drift::default();
+        for region in regions {
+            platform.object["region"] = region.into();
+            let refreshed = reconcile(&attributes(), &state, &platform.read());
+            drift.note(&attributes(), &state, &refreshed);
+            state = refreshed;
+            seen.push(region.into());
+        }
+        *config.at_mut("region").unwrap() = edited.into();
+        let is_drift = state["region"] != config["region"] && seen.contains(&config["region"]);
+        prop_assert_eq!(drift.explains("region", Planner::PLAIN, &attributes(), &state, &config), is_drift);
+    }
+
+    #[test]
+    fn a_computed_argument_is_left_over_only_if_it_was_written_and_is_removed(before in config(), after in config()) {
+        let (.., state) = Platform { dialect: DIALECTS[0], object: json!({"size": 7}) }.apply(&Value::Null, &before);
+        let written = Written::of(&attributes(), &before);
+        prop_assert!(after_removals(&attributes(), &state, &before, Some(&written)).1.is_empty());
+        let (_, leftovers) = after_removals(&attributes(), &state, &after, Some(&written));
+        let is_removed = before["size"].as_i64().is_some_and(|size| size > 0) && after["size"].is_null();
+        prop_assert_eq!(leftovers.iter().any(|leftover| leftover.name == "size"), is_removed);
+    }
+
+    #[test]
     fn any_reply_or_state_is_refused_or_fits_the_schema(json in any_json()) {
         let (attributes, value_type) = (attributes(), object_type(&attributes()));
         let read = decode(&attributes, &json, &DIALECTS[0]).map(|read| reconcile(&attributes, &Value::Null, &read));
@@ -161,4 +214,26 @@ fn a_removed_block_does_not_hand_its_values_to_the_next() {
         conform(&labels, &json!({"label": [{"key": "a", "value": "of a"}, {"key": "b", "value": ""}]})).unwrap();
     let config = conform(&labels, &json!({"label": [{"key": "b"}]})).unwrap();
     assert_eq!(Planner::PLAIN.object(&labels, &state, &config), config);
+}
+
+#[test]
+fn omitted_empty_and_the_default_are_equal_whatever_state_has() {
+    let members = [optional("mode", Text, Replace, "").default("usual")];
+    let replaces = |stored: &Json, written: &Json| {
+        let [state, config] = [stored, written].map(|mode| Value::from(&json!({"mode": mode})));
+        !differences(&members, &state, &Planner::PLAIN.object(&members, &state, &config)).is_empty()
+    };
+    let spellings = [json!(null), json!(""), json!("usual")];
+    for stored in &spellings {
+        assert!(spellings.iter().all(|written| !replaces(stored, written)), "{stored}");
+        assert!(replaces(stored, &json!("other")) && replaces(&json!("other"), stored));
+    }
+}
+
+#[test]
+fn a_block_that_moves_up_does_not_take_on_what_its_reply_lacks() {
+    let labels = [block("label", "", [required("key", Text, Update, ""), optional("value", Text, Update, "")])];
+    let state = Value::from(&json!({"label": [{"key": "a", "value": "of a"}, {"key": "b", "value": ""}]}));
+    let reported = decode(&labels, &json!({"label": [{"key": "b"}]}), &DIALECTS[0]).unwrap();
+    assert_eq!(reconcile(&labels, &state, &reported).to_json(), json!({"label": [{"key": "b", "value": ""}]}));
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use flotilla_engine::Environment;
 use flotilla_engine::recovery::{Cli, Removals, Run};
@@ -67,6 +68,9 @@ impl Invocation {
         } else {
             Removals::Replacing(self.option("replace").map(str::to_owned).collect())
         };
+        let invocation = self.clone();
+        let configuration = LazyLock::new(move || invocation.configuration());
+        run.has_replace_trigger = Box::new(move |type_name| configuration.has_replace_trigger(type_name));
         run
     }
 

@@ -114,6 +114,12 @@ impl Configuration {
         of_type.flat_map(|(_, named)| labelled(named)).map(|(name, _)| name)
     }
 
+    pub fn has_replace_trigger(&self, type_name: &str) -> bool {
+        let bodies = self.typed_blocks().filter(|(_, name, _)| *name == type_name).map(|(_, _, body)| body);
+        let mut lifecycles = bodies.flat_map(|body| blocks(&body["lifecycle"]));
+        lifecycles.any(|lifecycle| !lifecycle["replace_triggered_by"].is_null())
+    }
+
     /// The bodies of a platform's `provider` blocks, the root module's first.
     pub fn provider_blocks(&self, platform: &Platform) -> Vec<&Json> {
         let mut bodies = Vec::new();

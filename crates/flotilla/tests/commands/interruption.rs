@@ -139,7 +139,7 @@ fn on_a_fresh_machine_the_plan_warns_and_its_import_block_works() {
     std::fs::remove_dir_all(project.path(".terraform")).unwrap();
     let block =
         format!("import {{ to = oci_containerengine_node_pool.<name> id = \"{}\" }}", oke::pool_ids(&project)[0]);
-    project.try_plan("").succeeded().says("A node pool \"workers\" already exists").says(&block);
+    project.try_plan("").succeeded().says("The node pool \"workers\" already exists").says(&block);
     project.write("import.tf", &block.replace("<name>", "main\n").replace(['{'], "{\n").replace('}', "\n}"));
     project.apply().says("1 imported, 0 added");
 }

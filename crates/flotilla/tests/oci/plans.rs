@@ -81,6 +81,17 @@ fn where_the_command_line_cannot_be_seen_a_refused_edit_fails_the_apply_and_not_
     run("destroy").succeeded().says("1 destroyed");
 }
 
+#[test]
+fn a_refused_edit_does_not_block_a_replacement_that_it_triggers() {
+    let project = oke::project();
+    let triggered = |kind: &str| {
+        let arguments = format!("type = \"{kind}\"\n lifecycle {{ replace_triggered_by = [terraform_data.kind] }}");
+        format!("resource \"terraform_data\" \"kind\" {{ input = \"{kind}\" }}\n{}", cluster(&arguments))
+    };
+    project.configure(&triggered("ENHANCED_CLUSTER")).apply();
+    project.configure(&triggered("BASIC_CLUSTER")).apply().says("1 added, 1 changed, 1 destroyed");
+}
+
 fn pool_with_everything() -> String {
     let nodes = r#"nsg_ids = ["ocid1.networksecuritygroup.oc1.iad.a"]
     node_pool_pod_network_option_details {
