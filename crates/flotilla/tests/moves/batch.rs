@@ -244,7 +244,7 @@ impl<'a> Batch<'a> {
 fn names(request: &LoggedRequest, id: &str) -> bool {
     let text = format!("{} {:?} {}", request.path, request.query, request.body);
     let words: Vec<_> = text.split(|letter: char| !letter.is_alphanumeric() && !".-_".contains(letter)).collect();
-    id_parts(id).iter().all(|part| words.contains(part))
+    !id.is_empty() && id_parts(id).iter().all(|part| words.contains(part))
 }
 
 fn collect_unknowns(path: &str, marks: &Json, paths: &mut BTreeSet<String>) {

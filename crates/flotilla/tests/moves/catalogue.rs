@@ -74,7 +74,8 @@ impl Catalogue {
         let catalog = (platform.build)();
         for (_, declaration) in catalog.declarations().into_iter().filter(|(kind, _)| *kind == Kind::Resource) {
             let subject = Subject::load(platform, declaration);
-            let settings: Vec<_> = subject.cases.iter().map(|case| Arc::new(Setting::new(&subject, case))).collect();
+            let settings: Vec<_> =
+                subject.cases.iter().map(|case| Arc::new(Setting::new(&subject, case, guide))).collect();
             // These two are the engine's own, and the same for every type.
             let is_declared = |path: &String| path != "id" && !path.starts_with("timeouts");
             for path in arguments(&declaration.attributes).into_iter().filter(is_declared) {

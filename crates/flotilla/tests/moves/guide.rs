@@ -19,6 +19,9 @@ pub struct Guide {
     pub generated: Vec<String>,
     /// Dotted fields that hold sets, which one provider sends in another order than the other.
     pub unordered: Vec<String>,
+    /// By `<type> <path>`, values in place of those of the acceptance cases for which the vendor's provider plans an
+    /// update every time, and which would hide what it plans for a move.
+    pub substitutes: BTreeMap<String, Json>,
     /// By `<type> <path>`, in which `*` stands for any text.
     pub samples: BTreeMap<String, Sample>,
     /// The reason why a move need not pass, by `<type> <path> <verb>`, in which `*` stands for any text.

@@ -23,7 +23,7 @@ pub struct Setting {
 }
 
 impl Setting {
-    pub fn new(subject: &Subject, case: &Case) -> Self {
+    pub fn new(subject: &Subject, case: &Case, guide: &Guide) -> Self {
         let cases = tools::repository().join("crates/platforms").join(subject.platform.name).join("acceptance");
         let base = std::fs::read_to_string(cases.join(&case.name).join("base.tf")).unwrap_or_default();
         let applied = case.steps.iter().filter(|step| step.action != "refuse");
@@ -31,7 +31,7 @@ impl Setting {
             name: case.name.clone(),
             declaration: subject.declaration.clone(),
             kind: case.kind.clone(),
-            steps: applied.map(|step| read_resources(&step.hcl).remove(0).body).collect(),
+            steps: applied.map(|step| substituted(guide, read_resources(&step.hcl).remove(0))).collect(),
             surroundings: read_resources(&base),
         }
     }
@@ -67,6 +67,15 @@ impl Setting {
         files.insert(format!("{label}.tf"), self.relabel(&self.relabel(&own, "", &near), SPARE, &far));
         files
     }
+}
+
+fn substituted(guide: &Guide, Resource { type_name, mut body, .. }: Resource) -> Body {
+    for (argument, value) in &guide.substitutes {
+        if let Some(path) = argument.strip_prefix(&format!("{type_name} ")).filter(|path| body.get(path).is_some()) {
+            body = body.with(path, Some(Entry::Expression(value.to_string())));
+        }
+    }
+    body
 }
 
 /// A resource block whose distinct arguments have this ending.

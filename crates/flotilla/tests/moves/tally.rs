@@ -70,10 +70,13 @@ impl<'a> Tally<'a> {
         if let Some(what) = vendor::breach(step, theirs, ours) {
             self.fail(&step.to_string(), &what);
         }
+        if self.guide.excused.keys().any(|pattern| fits(pattern, &step.to_string())) {
+            return;
+        }
         let differences = vendor::differences(theirs, ours);
         let mut unlisted = Vec::new();
         for difference in &differences {
-            let line = format!("{step}: {difference}");
+            let line = format!("{step}: {difference}").replace(vendor::PREFIX, "");
             match self.kept.iter().flat_map(|kept| &kept.moves).find(|pattern| fits(pattern, &line)) {
                 Some(pattern) => drop(self.needed.insert(pattern.clone())),
                 None => unlisted.push(difference.as_str()),

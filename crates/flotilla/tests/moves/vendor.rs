@@ -8,9 +8,13 @@ use flotilla_testkit::tools::{self, VENDOR_OCI};
 use serde::Deserialize;
 
 use crate::batch::Outcome;
-use crate::catalogue::{Move, arguments};
-use crate::footprint::{differing, field_name};
-use crate::{guide, rule};
+use crate::catalogue::{Catalogue, Move, arguments};
+use crate::footprint::{Fields, differing, field_name};
+use crate::guide::{self, Guide};
+use crate::rule;
+
+/// The list leaves it out of the names of types.
+pub const PREFIX: &str = "oci_containerengine_";
 
 /// One row of the manual's table.
 #[derive(Deserialize)]
@@ -62,7 +66,7 @@ fn result(outcome: &Outcome) -> &str {
     }
 }
 
-/// Each in a few words, with the vendor's side first.
+/// Each in a few words that say what Flotilla does, such as `no-op, not replace` or `unknown nodes`.
 pub fn differences(theirs: &Outcome, ours: &Outcome) -> BTreeSet<String> {
     let mut found = BTreeSet::new();
     if result(theirs) != result(ours) {
@@ -102,4 +106,26 @@ fn the_manual_has_the_list_of_differences() {
     let rows: String = kept().iter().map(row).collect();
     let table = format!("| Edit | The vendor's provider | Flotilla | Why |\n|---|---|---|---|\n{rows}\n");
     assert!(manual.contains(&table), "docs/platforms/oci.md must have this table:\n\n{table}");
+}
+
+#[test]
+fn destroying_more_or_silently_doing_less_is_a_breach() {
+    let moves = Catalogue::of(&flotilla_oci::PLATFORM, &Guide::load("oci")).moves;
+    let step = moves.iter().find(|step| step.to_string() == "oci_containerengine_cluster name change").unwrap();
+    let named = |name: &str| Fields::from([("name".to_owned(), name.into())]);
+    let outcome = |action: &str, name: &str, warning: &str| Outcome {
+        action: action.into(),
+        said: vec![warning.into()],
+        created: named("old"),
+        before: named("old"),
+        goal: named("new"),
+        after: named(name),
+        ..Outcome::default()
+    };
+    let judge = |ours: Outcome| breach(step, &outcome("update", "new", ""), &ours).unwrap_or_default();
+
+    assert!(judge(outcome("replace", "new", "")).contains("destroys"));
+    assert!(judge(outcome("update", "old", "Changing type does not affect the cluster")).contains("silently"));
+    assert_eq!(judge(outcome("update", "old", "Changing name does not affect the cluster")), "");
+    assert_eq!(judge(outcome("update", "new", "")), "");
 }

@@ -2,6 +2,7 @@
 #![allow(clippy::panic, clippy::unwrap_used, reason = "the helpers of tests fail as tests do")]
 
 mod access;
+mod blanks;
 mod companions;
 mod connection;
 mod defects;

@@ -7,6 +7,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use crate::client::{Call, Oci};
 use crate::cluster::CLUSTERS;
 use crate::compartments::{self, WIDTH};
+use crate::formats::without_empty_collections;
 use crate::lifecycle_state::is_live;
 use crate::target::Target;
 
@@ -38,7 +39,8 @@ impl Parts {
     }
 
     pub fn creation<'a>(self, oci: &'a Oci, context: &'a Context, cluster: &'a str, body: &Json) -> Call<'a> {
-        oci.call(context, Method::POST, &[CLUSTERS.0, cluster, self.collection]).body(body).with_create_token()
+        let body = without_empty_collections(body);
+        oci.call(context, Method::POST, &[CLUSTERS.0, cluster, self.collection]).body(&body).with_create_token()
     }
 
     /// The object, with the `clusterId` that an add-on's reply lacks.

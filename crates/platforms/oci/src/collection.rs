@@ -7,6 +7,7 @@ use flotilla_engine::{Context, Id, Json, Result, Started, Value};
 
 use crate::client::{LONGEST_PAGE, Oci};
 use crate::compartments;
+use crate::formats::without_empty_collections;
 use crate::lifecycle_state::is_live;
 use crate::target::Target;
 
@@ -16,7 +17,8 @@ pub struct Collection(pub &'static str);
 
 impl Collection {
     pub async fn create(self, oci: &Oci, context: &Context, body: &Json) -> Result<Started> {
-        Ok(oci.call(context, Method::POST, &[self.0]).body(body).with_create_token().start().await?.into())
+        let body = without_empty_collections(body);
+        Ok(oci.call(context, Method::POST, &[self.0]).body(&body).with_create_token().start().await?.into())
     }
 
     pub fn at<'a>(self, oci: &'a Oci, context: &'a Context, id: &'a Id) -> Target<'a> {

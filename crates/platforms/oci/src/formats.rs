@@ -1,7 +1,7 @@
 //! Values that the wire, the configuration and the vendor's state spell differently.
 
 use flotilla_engine::schema::*;
-use flotilla_engine::{Json, Value};
+use flotilla_engine::{Json, Value, json};
 use jiff::{SignedDuration, Timestamp};
 
 /// A time, stored as the vendor's provider prints one: `2026-01-01 00:00:00.12 +0000 UTC`.
@@ -15,6 +15,26 @@ pub fn time(name: &'static str, description: &'static str) -> Attribute {
 /// An argument that the vendor's schema makes computed, although only users set it and the API can clear it.
 pub fn clearable(name: &'static str, shape: Shape, description: &'static str) -> Attribute {
     optional(name, shape, Update, description).computed().omitted(Omitted::Unmanaged).absent(Absent::Cleared)
+}
+
+/// A required name, which a request would lack if it were empty.
+pub fn named(name: &'static str, description: &'static str) -> Attribute {
+    required(name, Text, Update, description).check(rule("not be empty", |value| value.text().is_some()))
+}
+
+/// A create's body less its empty lists and maps. The service may not take those for "choose for me", and the vendor's
+/// provider leaves them out.
+pub fn without_empty_collections(body: &Json) -> Json {
+    const MAPS: [&str; 4] = ["freeformTags", "definedTags", "nodeMetadata", "securityAttributes"];
+    match body {
+        Json::Array(items) => items.iter().map(without_empty_collections).collect(),
+        Json::Object(fields) => {
+            let is_empty = |name, value: &Json| *value == json!([]) || *value == json!({}) && MAPS.contains(&name);
+            let kept = fields.iter().filter(|(name, value)| !is_empty(name.as_str(), value));
+            kept.map(|(name, value)| (name.clone(), without_empty_collections(value))).collect()
+        }
+        _ => body.clone(),
+    }
 }
 
 /// An enumeration that may be written in any case, and is sent in upper case.

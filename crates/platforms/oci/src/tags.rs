@@ -16,10 +16,13 @@ pub fn freeform_tags(description: &'static str) -> Attribute {
 ///
 /// Removing the argument does not clear it, since a compartment's tag defaults are among these.
 pub fn defined_tags(description: &'static str) -> Attribute {
+    // A null entry is no tag, so its key does not matter.
+    let have_namespaces =
+        |tags: &Value| tags.entries().all(|(key, tag)| tag.is_null() || key.matches('.').count() == 1);
     optional("defined_tags", map(Text), Update, description)
         .computed()
         .absent(Absent::Cleared)
-        .check(each_key("have keys of the form Namespace.Key", |key| key.matches('.').count() == 1))
+        .check(rule("have keys of the form Namespace.Key", have_namespaces).of_whole())
         .same_when(|a, b| with_lower_case_keys(a) == with_lower_case_keys(b))
         .encoded(nest)
         .decoded(flatten)
@@ -34,7 +37,7 @@ pub fn system_tags() -> Attribute {
 pub fn security_attributes(description: &'static str) -> Attribute {
     let are_leaves = |attributes: &Value| {
         let is_parent = |key: &str| attributes.entries().any(|(other, _)| other.starts_with(&format!("{key}.")));
-        attributes.entries().all(|(key, _)| key.contains('.') && !is_parent(key))
+        attributes.entries().all(|(key, value)| value.is_null() || key.contains('.') && !is_parent(key))
     };
     clearable("security_attributes", map(Text), description)
         .check(rule("have keys such as namespace.key.value, none inside another", are_leaves).of_whole())

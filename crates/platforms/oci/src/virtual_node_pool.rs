@@ -7,7 +7,7 @@ use flotilla_engine::{
 
 use crate::client::Oci;
 use crate::collection::Collection;
-use crate::formats::{clearable, time};
+use crate::formats::{clearable, named, time};
 use crate::lifecycle_state;
 use crate::node_pool::{LONGEST_GRACE_MINUTES, pairs};
 use crate::tags::{defined_tags, freeform_tags, system_tags};
@@ -91,7 +91,7 @@ fn attributes() -> Vec<Attribute> {
             "placement_configurations",
             "A place for virtual nodes.",
             [
-                required("availability_domain", Text, Update, "The availability domain's name.").ignoring_case(),
+                named("availability_domain", "The availability domain's name.").ignoring_case(),
                 required("fault_domain", list(Text), Update, "The fault domains to use."),
                 required("subnet_id", Text, Update, "The virtual nodes' subnet."),
             ],
@@ -101,7 +101,7 @@ fn attributes() -> Vec<Attribute> {
             "pod_configuration",
             "How pods run.",
             [
-                required("shape", Text, Update, "The pods' shape, such as `Pod.Standard.E4.Flex`."),
+                named("shape", "The pods' shape, such as `Pod.Standard.E4.Flex`."),
                 required("subnet_id", Text, Update, "The pods' subnet."),
                 clearable("nsg_ids", set(Text), "Network security groups of the pods."),
             ],

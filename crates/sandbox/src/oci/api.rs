@@ -93,6 +93,8 @@ pub enum Field {
     Text,
     /// An OCID. Any well-formed one is accepted for what the sandbox does not simulate.
     Ocid,
+    /// An OCID, or `""` for none.
+    OcidOrNone,
     Flag,
     Count,
     Decimal,
@@ -146,7 +148,8 @@ fn check(value: &mut Json, field: &Field, name: &str) -> Result<(), Reply> {
         }
         (Field::Text, Json::String(_)) | (Field::Flag, Json::Bool(_)) | (Field::Decimal, Json::Number(_)) => true,
         (Field::Count, Json::Number(number)) => number.is_u64(),
-        (Field::Ocid, Json::String(id)) => id.starts_with("ocid1.") && id.split('.').count() >= 5,
+        (Field::OcidOrNone, Json::String(id)) if id.is_empty() => true,
+        (Field::Ocid | Field::OcidOrNone, Json::String(id)) => id.starts_with("ocid1.") && id.split('.').count() >= 5,
         (Field::OneOf(choices), Json::String(choice)) => choices.contains(&choice.as_str()),
         _ => false,
     };

@@ -3,7 +3,7 @@
 use jiff::SignedDuration;
 use serde_json::{Value as Json, json};
 
-use super::api::Field::{Count, Decimal, Flag, ListOf, MapOf, Object, Ocid, OneOf, Text};
+use super::api::Field::{Count, Decimal, Flag, ListOf, MapOf, Object, Ocid, OcidOrNone, OneOf, Text};
 use super::api::{
     self, CLUSTER, DEFINED_TAGS, FREEFORM_TAGS, Fields, NODE_POOL, OCIDS, PAIRS, SECURITY_ATTRIBUTES, ensure, error,
     invalid, text,
@@ -22,7 +22,8 @@ const PREEMPTION: Fields = &[("type!", OneOf(&["TERMINATE"])), ("isPreserveBootV
 const PLACEMENT: Fields = &[
     ("availabilityDomain!", Text),
     ("subnetId!", Ocid),
-    ("capacityReservationId", Ocid),
+    // The vendor's provider sends `""` for each place without a reservation whenever it repeats a pool's places.
+    ("capacityReservationId", OcidOrNone),
     ("hostGroupId", Ocid),
     ("faultDomains", ListOf(&Text)),
     ("preemptibleNodeConfig", Object(&[("preemptionAction!", Object(PREEMPTION))])),

@@ -1,7 +1,7 @@
 //! The attributes of `oci_containerengine_cluster`.
 
-use flotilla_engine::Blocks;
 use flotilla_engine::schema::*;
+use flotilla_engine::{Blocks, Value, json};
 
 use crate::formats::{clearable, time, upper_case};
 use crate::lifecycle_state;
@@ -30,7 +30,8 @@ pub fn attributes() -> Vec<Attribute> {
             [upper_case(required("cni_type", Text, Replace, "`FLANNEL_OVERLAY` or `OCI_VCN_IP_NATIVE`."))
                 .check(one_of_any_case(crate::node_pool::CNI_TYPES))],
         )
-        .computed(),
+        .computed()
+        .omitted(Omitted::Means(Value::from(&json!([{"cni_type": "FLANNEL_OVERLAY"}])))),
         block(
             "endpoint_config",
             "Places the Kubernetes API in a subnet. Adding the block migrates the cluster.",
@@ -80,7 +81,9 @@ fn options() -> Attribute {
     let create_only = Refuse("The API sets the dashboard and Tiller only when it creates a cluster.");
     let nested = |name, description, members: Vec<Attribute>| block(name, description, members).single().computed();
     let members = vec![
-        optional("ip_families", list(Text), Replace, "`IPv4`, or that and `IPv6`.").computed(),
+        optional("ip_families", list(Text), Replace, "`IPv4`, or that and `IPv6`.")
+            .computed()
+            .omitted(Omitted::Means(Value::List(vec!["IPv4".into()]))),
         optional("service_lb_subnet_ids", list(Text), Replace, "Subnets for services' load balancers.")
             .computed()
             .unordered(),
@@ -105,9 +108,12 @@ fn options() -> Attribute {
             "kubernetes_network_config",
             "Address ranges inside the cluster.",
             vec![
-                optional("pods_cidr", Text, Replace, "The range for pods. The default is `10.244.0.0/16`.").computed(),
+                optional("pods_cidr", Text, Replace, "The range for pods. The default is `10.244.0.0/16`.")
+                    .computed()
+                    .omitted(Omitted::Means("10.244.0.0/16".into())),
                 optional("services_cidr", Text, Replace, "The range for services. The default is `10.96.0.0/16`.")
-                    .computed(),
+                    .computed()
+                    .omitted(Omitted::Means("10.96.0.0/16".into())),
             ],
         ),
         nested(

@@ -101,9 +101,22 @@ impl Resource<Oci> for Cluster {
                 "Restore type. To rebuild the cluster, use -replace.",
             );
         }
+        if let (Some(from), Some(to)) = (version_of(plan.prior), version_of(plan.wanted))
+            && to < from
+            && !plan.is_replacement()
+        {
+            let detail = "Restore kubernetes_version. To rebuild the cluster, use -replace.";
+            plan.refuse("kubernetes_version", "A cluster cannot be downgraded", detail);
+        }
     }
 
     fn explain(&self, cluster: &Json) -> Vec<String> {
         lifecycle_state::details(cluster).into_iter().collect()
     }
+}
+
+/// The three numbers of a version such as `v1.33.1`.
+fn version_of(cluster: &Value) -> Option<[u32; 3]> {
+    let numbers = cluster["kubernetes_version"].as_str()?.trim_start_matches('v').split('.');
+    numbers.map(|number| number.parse().ok()).collect::<Option<Vec<_>>>()?.try_into().ok()
 }

@@ -4,12 +4,13 @@ use flotilla_engine::schema::*;
 use flotilla_engine::{Blocks, Value};
 
 use super::CNI_TYPES;
-use crate::formats::{clearable, float32, iso_duration, same_duration, upper_case};
+use crate::formats::{clearable, float32, iso_duration, named, same_duration, upper_case};
 use crate::lifecycle_state;
 use crate::tags::{defined_tags, freeform_tags};
 use crate::work_request::error_shape;
 
 pub fn attributes() -> Vec<Attribute> {
+    let is_positive = rule("be more than 0", |size| size.as_f64().is_some_and(|size| size > 0.0)).as_warning();
     let mut attributes = vec![
         required("cluster_id", Text, Replace, "The cluster that the nodes join."),
         required("compartment_id", Text, Replace, "The compartment that holds the pool."),
@@ -21,8 +22,10 @@ pub fn attributes() -> Vec<Attribute> {
             "node_shape_config",
             "The size of a flexible shape.",
             [
-                float32(optional("ocpus", Number, Update, "OCPUs of each node.")).computed(),
-                float32(optional("memory_in_gbs", Number, Update, "Memory of each node, in GB.")).computed(),
+                float32(optional("ocpus", Number, Update, "OCPUs of each node.")).computed().check(is_positive.clone()),
+                float32(optional("memory_in_gbs", Number, Update, "Memory of each node, in GB."))
+                    .computed()
+                    .check(is_positive),
             ],
         )
         .single()
@@ -40,7 +43,7 @@ pub fn attributes() -> Vec<Attribute> {
         cycling_details(),
         optional("subnet_ids", set(Text), Update, "Subnets for the nodes, in place of `node_config_details`.")
             .computed()
-            .follows(&["node_config_details.placement_configs"]),
+            .follows(&["node_config_details.placement_configs.subnet_id"]),
         optional("quantity_per_subnet", Integer, Update, "Nodes in each of `subnet_ids`. The default is 1.")
             .computed()
             .check(at_least(0)),
@@ -148,12 +151,9 @@ fn placement_configs() -> Attribute {
         "placement_configs",
         "A place for nodes.",
         [
-            required("availability_domain", Text, Update, "The availability domain's name.").ignoring_case(),
+            named("availability_domain", "The availability domain's name.").ignoring_case(),
             required("subnet_id", Text, Update, "The nodes' subnet."),
-            // The vendor's schema makes it computed, but its provider takes a placement without it for another one.
-            clearable("capacity_reservation_id", Text, "The capacity reservation to draw on.")
-                .omitted(Omitted::Zero)
-                .blank(""),
+            clearable("capacity_reservation_id", Text, "The capacity reservation to draw on."),
             optional("host_group_id", Text, Update, "The host group in which nodes are launched.")
                 .absent(Absent::Cleared),
             clearable("fault_domains", list(Text), "The fault domains to use. The default is all."),
@@ -239,7 +239,7 @@ fn cycling_details() -> Attribute {
                 .omitted(Omitted::Unmanaged),
             surge,
             unavailable,
-            optional("cycle_modes", list(Text), Update, "`INSTANCE_REPLACE` or `BOOT_VOLUME_REPLACE`.").computed(),
+            clearable("cycle_modes", list(Text), "`INSTANCE_REPLACE` or `BOOT_VOLUME_REPLACE`."),
         ],
     )
     .single()

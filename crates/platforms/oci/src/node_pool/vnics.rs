@@ -40,7 +40,7 @@ fn details() -> Vec<Attribute> {
     vec![
         required("subnet_id", Text, Update, "The VNIC's subnet."),
         chosen("display_name", Text, "The VNIC's name."),
-        chosen("application_resources", list(Text), "The application resources by which pods ask for this VNIC."),
+        clearable("application_resources", list(Text), "The application resources by which pods ask for this VNIC."),
         chosen("assign_ipv6ip", Bool, "Whether it gets an IPv6 address.").wire("assignIpv6Ip"),
         chosen("assign_public_ip", Bool, "Whether it gets a public address."),
         chosen("ip_count", Integer, "How many addresses it has for pods."),
