@@ -17,7 +17,7 @@ resource "dynamix_k8s_cp" "it" {
   ha_mode          = true
   additional_sans  = ["api.example.test"]
   kubelet_config   = jsonencode({ maxPods = 64 })
-  lb_sysctl_params = [{ key = "net.core.somaxconn", value = "1024" }]
+  lb_sysctl_params = [{ key = "vm.swappiness", value = "20" }, { key = "net.core.somaxconn", value = "1024" }]
   start            = true
   enabled          = true
 }
