@@ -143,6 +143,16 @@ fn after_an_import_the_identifier_is_taken_into_state() {
 }
 
 #[test]
+fn an_import_clears_nothing_that_came_from_the_aks_cluster() {
+    let project = applied(&cluster(""));
+    project.write("imports.tf", &format!("import {{\nto = {CLUSTER}\nid = {:?}\n}}", project.id(CLUSTER)));
+    std::fs::remove_file(project.path("terraform.tfstate")).unwrap();
+    project.apply().says("1 imported").says("Omitting os_disk does not clear it");
+    assert_eq!(take_bodies(&project, "PUT"), [Json::Null; 0]);
+    project.assert_settled().never_says("Warning");
+}
+
+#[test]
 fn configured_extensions_come_and_go_beside_the_imported_one() {
     let extension = |name: &str| block("extension", &format!("name = \"{name}\"\ntype = \"Agent\""));
     let project = applied(&cluster(&(extension("a") + &extension("b") + &block("extension", "name = \"vmssCSE\""))));
@@ -154,6 +164,7 @@ fn configured_extensions_come_and_go_beside_the_imported_one() {
     project.run("apply -auto-approve -refresh=false").failed().says("would drop what the AKS cluster has");
     project.apply();
     assert_eq!(launch(&project)["extensions"], json!([bootstrap, {"name": "b", "type": "Agent"}]));
+    project.configure(&cluster(&extension(""))).try_plan("").failed().says("An extension needs a name");
     project.configure(&cluster("")).apply();
     assert_eq!(launch(&project)["extensions"], json!([bootstrap]));
     project.assert_settled();

@@ -69,7 +69,7 @@ impl Resource<Spot> for Cluster {
     }
 
     async fn update(&self, spot: &Spot, context: &Context, cluster: &Object, change: &Change<'_>) -> Result<()> {
-        let mut patch = change.body();
+        let mut patch = change.body_of(|argument| !imported::is_only_forgotten(change, argument.name));
         imported::withhold_secrets(&patch);
         if imported::replaces_lists(&patch) {
             let gone = || Error::new(format!("Spot no longer knows {}.", cluster.id)).advise("Plan again.");
@@ -97,6 +97,7 @@ impl Resource<Spot> for Cluster {
 
     fn review(&self, plan: &mut Review<'_>) {
         extensions::review(plan);
+        imported::review(plan);
         harm::review(plan, "cluster");
     }
 

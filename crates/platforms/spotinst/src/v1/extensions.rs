@@ -54,6 +54,15 @@ pub fn dropped(change: &Change<'_>) -> Vec<String> {
 
 /// Plans the extensions of the configuration, and those of the state that never came from one.
 pub fn review(plan: &mut Review<'_>) {
+    let is_nameless = |extension: &Value| !extension["name"].is_unknown() && name(extension).is_empty();
+    let has_nameless = |values: &Value| values["extension"].items().iter().any(is_nameless);
+    if has_nameless(plan.config) && !has_nameless(plan.prior) {
+        return plan.refuse(
+            "extension",
+            "An extension needs a name",
+            "It is told from the AKS cluster's own by its name.",
+        );
+    }
     let (prior, config) = (plan.prior["extension"].items(), &plan.config["extension"]);
     let (configured, earlier) = (names(config), noted(plan.note(CONFIGURED)));
     let omitted: Vec<_> = prior.iter().filter(|extension| !configured.contains(&name(extension))).collect();

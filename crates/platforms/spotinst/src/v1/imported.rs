@@ -1,12 +1,34 @@
 //! Keeping what came from the AKS cluster, which the configuration need not mention and partly cannot.
 
 use flotilla_engine::documents::items;
-use flotilla_engine::{Error, Json, Object, Result, Secret};
+use flotilla_engine::{Change, Error, Json, Object, Result, Review, Secret, Value};
 
 use super::{custom_data, extensions};
 
 pub const EXTENSIONS: &str = "/virtualNodeGroupTemplate/launchSpecification/extensions";
 const INTERFACES: &str = "/virtualNodeGroupTemplate/launchSpecification/network/networkInterfaces";
+
+/// The arguments that keep the AKS cluster's values until they are written. State can hold those values all the same,
+/// since an import and the vendor's provider read them.
+const UNTRACKED: [&str; 5] = ["max_pods", "os_disk", "vm_sizes", "tag", "managed_service_identity"];
+
+/// Lets state forget such a value where the configuration omits it and no edit has removed it.
+pub fn review(plan: &mut Review<'_>) {
+    for name in UNTRACKED {
+        let is_omitted = plan.config[name].is_null() || plan.config[name] == Value::List(Vec::new());
+        if is_omitted && plan.touches(name) && !plan.is_edited(name) {
+            plan.only_store(name);
+            let detail = "The cluster keeps its value, which may be the AKS cluster's own. To clear it, write it, \
+                apply, and then remove it.";
+            plan.warn(name, format!("Omitting {name} does not clear it"), detail);
+        }
+    }
+}
+
+/// Whether [`review`] has kept this argument's change from being sent.
+pub fn is_only_forgotten(change: &Change<'_>, name: &str) -> bool {
+    UNTRACKED.contains(&name) && !change.is_configured(name) && !change.is_edited(name)
+}
 
 pub fn list<'a>(cluster: &'a Json, pointer: &str) -> &'a [Json] {
     cluster.pointer(pointer).map_or(&[], items)
