@@ -175,3 +175,15 @@ fn a_provider_with_for_each_leaves_a_state_that_can_be_read() {
     project.apply();
     project.assert_settled();
 }
+
+#[test]
+fn what_the_first_release_stored_opens_whole() {
+    let mut project = Project::new(Cli::Tofu, Way::Sandboxed);
+    project.variables.retain(|name, _| !name.starts_with("FLOTILLA_"));
+    project.configure(include_str!("release-0.1.0/main.tf"));
+    project.write("terraform.tfstate", include_str!("release-0.1.0/state.json"));
+    project.write(".flotilla/objects.jsonl", include_str!("release-0.1.0/objects.jsonl"));
+    project.assert_settled().never_says("Warning");
+    project.run("apply -auto-approve -var grown=true").succeeded().says("0 added").says("0 destroyed");
+    project.run("destroy -auto-approve").succeeded().says("11 destroyed");
+}
