@@ -169,10 +169,16 @@ impl<C: Client> flotilla_plugin::Provider for Instance<C> {
     }
 
     async fn read(&self, name: &str, stored: Stored) -> Reply<Stored> {
-        if let Some(reply) = self.read_earlier(name, &stored).await {
-            return reply;
-        }
-        async { Ok(self.lifecycle(name)?.refresh(stored).await) }.await.unwrap_or_else(Reply::failed)
+        let lifecycle = match self.lifecycle(name) {
+            Ok(lifecycle) => lifecycle,
+            Err(unserved) => return Reply::failed(unserved),
+        };
+        let mut reply = match self.read_earlier(name, &stored).await {
+            Some(reply) => reply,
+            None => lifecycle.refresh(stored).await,
+        };
+        lifecycle.note_parents_drift(&mut reply.value);
+        reply
     }
 
     async fn plan(&self, name: &str, proposal: Proposal) -> Reply<Planned> {

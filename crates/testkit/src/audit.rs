@@ -14,9 +14,10 @@ static HABITS: LazyLock<RegexSet> = LazyLock::new(|| {
         // A default, or a blank that state holds for "not set".
         r"planned value .* for a non-computed attribute".to_owned(),
         // Blocks that the platform fills in.
+        r"block count in plan \(\d+\) (doesn't match|disagrees with) count in config \(0\)".to_owned(),
         r"attribute representing nested block must not be unknown itself".to_owned(),
-        // Those, a block that says nothing, and blocks whose drift no update can undo.
-        r"block count in plan \(\d+\) (doesn't match|disagrees with) count in config \(\d+\)".to_owned(),
+        // A block that says nothing, for which state holds none.
+        r"block count in plan \(0\) (doesn't match|disagrees with) count in config \(1\)".to_owned(),
         // The vendors' import stores an empty `timeouts` block, which must not cause a change.
         r"^\.timeouts: planned for existence but config wants absence$".to_owned(),
         // `""` or `[]` for a computed argument leaves it to the platform.
@@ -29,12 +30,14 @@ static HABITS: LazyLock<RegexSet> = LazyLock::new(|| {
     .unwrap()
 });
 
-/// The breaches that the CLI logged as tolerated, other than the habits.
-pub fn breaches(log: &str) -> Vec<&str> {
+/// The breaches that the CLI logged as tolerated, other than the habits. A plan that keeps drift has the platform's
+/// blocks in place of the configured ones.
+pub fn breaches(log: &str, keeps_drift: bool) -> Vec<&str> {
     let reports = log.split("tolerating it").skip(1);
     let lines =
         reports.flat_map(|report| report.lines().skip(2).map_while(|line| line.trim_start().strip_prefix("- ")));
-    lines.filter(|line| !HABITS.is_match(line)).collect()
+    let is_kept_drift = |line: &str| keeps_drift && line.contains("block count in plan");
+    lines.filter(|line| !HABITS.is_match(line) && !is_kept_drift(line)).collect()
 }
 
 /// The credentials among the sandbox's variables, and the marker.
@@ -53,6 +56,6 @@ mod tests {
             The following problems may be the cause of any confusing errors from downstream operations:\n      \
             - .a: was null, but now cty.StringVal(\"\")\n      \
             - .b: was cty.StringVal(\"x\"), but now cty.StringVal(\"y\")\n[INFO] - other";
-        assert_eq!(super::breaches(log), [".b: was cty.StringVal(\"x\"), but now cty.StringVal(\"y\")"]);
+        assert_eq!(super::breaches(log, false), [".b: was cty.StringVal(\"x\"), but now cty.StringVal(\"y\")"]);
     }
 }

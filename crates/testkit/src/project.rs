@@ -209,7 +209,8 @@ impl Project {
     pub fn run(&self, arguments: &str) -> Output {
         let output = self.start(arguments).wait();
         let log = self.log();
-        assert_eq!(audit::breaches(&log), [""; 0], "`{arguments}` broke the protocol's rules");
+        let keeps_drift = output.text().contains("was changed outside this configuration");
+        assert_eq!(audit::breaches(&log, keeps_drift), [""; 0], "`{arguments}` broke the protocol's rules");
         for secret in audit::secrets(self.sandbox.0.environment()) {
             let leak = log.lines().chain(output.stderr.lines()).find(|line| line.contains(secret));
             assert_eq!(leak, None, "`{arguments}` gave away a secret");

@@ -5,6 +5,7 @@ mod change;
 mod create;
 mod delete;
 mod draft;
+mod inherited_drift;
 mod plan;
 mod private;
 mod query;

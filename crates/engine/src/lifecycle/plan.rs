@@ -26,15 +26,14 @@ impl<C: Client> Lifecycle<'_, C> {
         let subject = self.declaration.subject(if config.is_null() { &prior.state } else { &config });
         let context = Context::new(subject, self.stop.clone(), TWIN_CHECK_TIME);
         if config.is_null() {
-            let mut review = Review::new(self.attributes(), &prior.state, &config, &config, &private);
-            self.steps.review_destroy(&mut review);
+            let warnings = self.destroy_warnings(&prior.state, &private);
             let planned = Stored { state: Value::Null, private: prior.private };
-            return Ok(conclude(&context, Planned { planned, ..Planned::default() }, review.diagnostics));
+            return Ok(conclude(&context, Planned { planned, ..Planned::default() }, warnings));
         }
 
         let is_foreign = |map: &str, key: &str| self.client.is_some_and(|client| client.is_foreign_entry(map, key));
         let planner = Planner { is_foreign: &is_foreign, foreseen: None, is_own: private.is_own };
-        let mut draft = self.draft_around_drift(planner, &prior.state, config, &private);
+        let mut draft = self.draft_around_drift(planner, &prior.state, &config, &private);
         if prior.state.is_null() {
             // Without the warning the plan is still true, and the apply will report whatever is wrong.
             let checked = context.run(self.warn_of_twins(&context, &draft.wanted)).await;
@@ -42,31 +41,47 @@ impl<C: Client> Lifecycle<'_, C> {
         }
         let prospect = self.run.prospect_of(self.declaration.name, prior.state["id"].text()).await;
         let refusal = self.make_way(&mut draft, prospect, &prior.state);
+        // A cluster or pool has a warning of its own for this.
+        let is_replaced = prospect == Prospect::Replaced || !draft.requires_replace.is_empty();
+        if is_replaced && prospect != Prospect::Destroyed && self.declaration.node_count.is_none() {
+            draft.diagnostics.extend(self.destroy_warnings(&prior.state, &private));
+        }
         let for_apply = Private { is_update_asked_for: draft.is_update_asked_for, refusal, ..private.clone() };
         let private = if for_apply == private { prior.private } else { for_apply.to_bytes() };
         let planned = Stored { state: draft.state, private };
         Ok(conclude(&context, Planned { planned, requires_replace: draft.requires_replace }, draft.diagnostics))
     }
 
+    fn destroy_warnings(&self, prior: &Value, private: &Private) -> Vec<Diagnostic> {
+        let mut review = Review::new(self.attributes(), prior, &Value::Null, &Value::Null, private);
+        self.steps.review_destroy(&mut review);
+        review.diagnostics
+    }
+
     /// Only an edit may replace an object or be refused. Where drift alone would, the platform's value stays.
-    fn draft_around_drift(&self, planner: Planner<'_>, prior: &Value, mut config: Value, private: &Private) -> Draft {
+    fn draft_around_drift(&self, planner: Planner<'_>, prior: &Value, written: &Value, private: &Private) -> Draft {
+        let mut config = written.clone();
+        let held_back = self.hold_back_parents_drift(prior, &mut config, private);
         let mut drifted: Vec<String> = Vec::new();
-        loop {
-            let mut draft = self.draft(planner, prior, &config, private);
+        let mut draft = loop {
+            let draft = self.draft(planner, prior, &config, private);
             let mut places = draft.obstacles.iter().map(|name| self.settable_part(name, prior, &config));
             let is_new_drift = |place: &String| {
                 !drifted.contains(place) && private.drift.explains(place, planner, self.attributes(), prior, &config)
             };
-            if let Some(place) = places.find(is_new_drift) {
-                set(&mut config, &place, prior.at(&place).clone());
-                drifted.push(place);
-                continue;
+            let Some(place) = places.find(is_new_drift) else { break draft };
+            set(&mut config, &place, prior.at(&place).clone());
+            drifted.push(place);
+        };
+        // A replacement is made as the configuration says.
+        if draft.requires_replace.is_empty() {
+            draft.diagnostics.extend(held_back);
+            for place in drifted {
+                draft.diagnostics.push(self.drift_warning(&place, prior));
+                self.pass_on_drift(&place, prior, written);
             }
-            if draft.requires_replace.is_empty() {
-                draft.diagnostics.extend(drifted.iter().map(|place| self.drift_warning(place, prior)));
-            }
-            return draft;
         }
+        draft
     }
 
     /// As much of a dotted path as leads through single blocks that both objects have.

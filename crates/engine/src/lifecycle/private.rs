@@ -6,6 +6,7 @@ use flotilla_plugin::Value;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
+use crate::recovery::KeptDrift;
 use crate::schema::{Attribute, find};
 use crate::values::compare::{Unknowns, is_unset, same};
 use crate::values::drift::Drift;
@@ -32,6 +33,9 @@ pub struct Private {
     pub written: Option<Written>,
     #[serde(skip_serializing_if = "Drift::is_empty")]
     pub drift: Drift,
+    /// As of the last refresh. See `inherited_drift.rs`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub parents_drift: Vec<KeptDrift>,
     /// Only in a plan: why it would have failed, had it not been likely to destroy the object.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub refusal: Option<String>,

@@ -49,7 +49,8 @@ impl<C: Client> Lifecycle<'_, C> {
             Ok(Identity::Known(id)) => self.inspect(client, &context, &id, &prior, error).await,
             _ => (None, error),
         };
-        let values = current.filter(|_| !is_creating).unwrap_or(prior);
+        let values = current.filter(|_| !is_creating).unwrap_or_else(|| prior.clone());
+        private.drift.note(self.attributes(), &prior, &values);
         let exists = match error.cause() {
             Cause::Interrupted | Cause::TimedOut => "The platform may still be working on it. Apply again to carry on.",
             _ => "The state keeps the earlier values for whatever did not happen.",

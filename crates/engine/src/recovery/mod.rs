@@ -8,5 +8,6 @@ mod state_file;
 pub use journal::{Abandoned, Entry, Journal};
 pub(crate) use removals::Prospect;
 pub use removals::{Removals, TriggerSearch};
+pub(crate) use run::KeptDrift;
 pub use run::{Cli, Run};
 pub use state_file::{StateFile, StateInstance, StateResource};

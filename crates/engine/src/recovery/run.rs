@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use flotilla_plugin::Value;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 use tokio::sync::OnceCell;
 
@@ -43,6 +44,14 @@ pub struct Cli {
     pub var_options: Vec<String>,
 }
 
+/// A text that the platform has changed in an object, and that its plan leaves so.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct KeptDrift {
+    pub id: String,
+    pub configured: String,
+    pub kept: String,
+}
+
 pub struct Run {
     pub environment: Environment,
     pub journal: Journal,
@@ -56,6 +65,7 @@ pub struct Run {
     data_directory: PathBuf,
     /// The objects that the CLI has shown to be in state, or that this run has made.
     known: Mutex<BTreeSet<(&'static str, Id)>>,
+    kept_drift: Mutex<BTreeSet<KeptDrift>>,
     saved_state: OnceCell<Result<Arc<StateFile>>>,
 }
 
@@ -72,6 +82,7 @@ impl Run {
             cli,
             data_directory,
             known: Mutex::default(),
+            kept_drift: Mutex::default(),
             saved_state: OnceCell::new(),
         }
     }
@@ -121,6 +132,14 @@ impl Run {
 
     pub(crate) fn knows(&self, type_name: &'static str, id: &Id) -> bool {
         self.known.lock().unwrap_or_else(PoisonError::into_inner).contains(&(type_name, id.clone()))
+    }
+
+    pub(crate) fn keep_drift(&self, drift: KeptDrift) {
+        self.kept_drift.lock().unwrap_or_else(PoisonError::into_inner).insert(drift);
+    }
+
+    pub(crate) fn kept_drift(&self) -> BTreeSet<KeptDrift> {
+        self.kept_drift.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     /// Whether some resource instance already stands for the object with these ids. The calls that a provider gets do

@@ -27,8 +27,17 @@ impl Difference {
     }
 
     pub fn is_within(&self, path: &str) -> bool {
-        self.name.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        is_within(&self.name, path)
     }
+
+    /// Like [`Difference::is_within`], or the path leads into a block that is not known yet.
+    pub fn may_change(&self, path: &str) -> bool {
+        self.is_within(path) || self.is_uncertain && is_within(path, &self.name)
+    }
+}
+
+fn is_within(path: &str, ancestor: &str) -> bool {
+    path.strip_prefix(ancestor).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
 pub fn differences(members: &[Attribute], prior: &Value, wanted: &Value) -> Vec<Difference> {

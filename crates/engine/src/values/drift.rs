@@ -11,8 +11,11 @@ use super::diff::differences;
 use super::plan::Planner;
 use crate::schema::Attribute;
 
-/// For each argument: the value that was last applied, and the latest ones since.
-const MOST_REMEMBERED: usize = 4;
+/// For each argument, the value that was last applied is remembered, and the latest ones since. The configuration may
+/// have moved on to any of those without an apply.
+const MOST_VALUES: usize = 32;
+/// Blocks are larger, and an autoscaler changes one all the time.
+const MOST_BLOCKS: usize = 4;
 
 /// The values that top-level arguments had before the platform changed them. A configuration that still has one of
 /// them has not been edited.
@@ -36,7 +39,7 @@ impl Drift {
             if !earlier.contains(&before) {
                 earlier.push(before);
             }
-            if earlier.len() > MOST_REMEMBERED {
+            if earlier.len() > if member.is_block { MOST_BLOCKS } else { MOST_VALUES } {
                 earlier.remove(1);
             }
         }

@@ -131,7 +131,7 @@ fn is_affected(attribute: &Attribute, held: &Value, changes: &[Difference]) -> b
     let is_there_already = attribute.ends_as.as_ref().is_some_and(|end| same(attribute, held, end, Unknowns::Differ));
     let affects = |update: &Difference| {
         let is_followed =
-            attribute.follows == ANY_UPDATE || attribute.follows.iter().any(|path| update.is_within(path));
+            attribute.follows == ANY_UPDATE || attribute.follows.iter().any(|path| update.may_change(path));
         // Work that no argument shows needs an unknown, or the CLI would not apply it.
         is_followed && (!is_there_already || update.name.is_empty())
     };

@@ -34,7 +34,8 @@ impl Written {
                     self.add(inner, object, &prefix_inside(member, &place, position, object));
                 }
             }
-            if member.is_left_to_platform() {
+            // Modules pass `{}` or `[]` for "not set", and dropping that is no removal.
+            if member.is_left_to_platform() && !is_unset(member, value) {
                 self.0.insert(place);
             }
         }

@@ -63,7 +63,7 @@ impl Invocation {
         let mut run = Run::new(environment, (!self.program.is_launcher).then_some(cli));
         run.local_state = self.local_state(&run, &run.workspace(), None);
         run.refreshes_everything = self.plans_everything() && !self.has_option("parallelism");
-        run.removals = if self.subcommand() == "destroy" || self.has_option("destroy") {
+        run.removals = if self.subcommand() == "destroy" || self.is_switched_on("destroy") {
             Removals::Everything
         } else {
             Removals::Replacing(self.option("replace").map(str::to_owned).collect())
@@ -126,6 +126,18 @@ impl Invocation {
     /// Whether any option's name starts like this.
     pub fn has_option(&self, name: &str) -> bool {
         self.words.iter().any(|word| word.starts_with('-') && word.trim_start_matches('-').starts_with(name))
+    }
+
+    /// For a boolean option, written `-name` or `-name=value`. The last one counts.
+    fn is_switched_on(&self, name: &str) -> bool {
+        let mut is_on = false;
+        for option in self.words.iter().filter_map(|word| word.strip_prefix('-')) {
+            let (given, value) = option.split_once('=').unwrap_or((option, "true"));
+            if given.trim_start_matches('-') == name {
+                is_on = matches!(value, "1" | "t" | "T" | "true" | "TRUE" | "True");
+            }
+        }
+        is_on
     }
 
     /// Such as `plan`; empty if there is none.

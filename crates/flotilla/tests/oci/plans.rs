@@ -52,6 +52,56 @@ fn drift_that_cannot_be_undone_warns_and_lets_other_edits_through() {
 }
 
 #[test]
+fn drift_that_a_cluster_keeps_neither_replaces_nor_rolls_a_pool_that_refers_to_it() {
+    // Installed, the apply of a saved plan has another process than the plan had.
+    let project = Project::new(Cli::Tofu, Way::Installed);
+    project.require("oracle/oci");
+    let hcl = pool(1, &format!("kubernetes_version = {CLUSTER}.kubernetes_version")).replace(
+        "compartment_id = \"ocid1.compartment.oc1..test\"",
+        &format!("compartment_id = {CLUSTER}.compartment_id"),
+    );
+    project.configure(&hcl).apply();
+    let moved = json!({"compartmentId": "ocid1.compartment.oc1..other", "kubernetesVersion": "v1.33.1"});
+    drift(&project, "cluster", CLUSTER, moved);
+    project.assert_settled().says("compartment_id repeats a value").says("kubernetes_version repeats a value");
+
+    project.configure(&hcl.replace("\"workers\"", "\"renamed\"")).plan();
+    project.take_writes();
+    project.run("apply plan").succeeded();
+    assert_eq!(project.take_writes()[0].body, json!({"name": "renamed"}));
+    let plan = project.configure(&hcl.replace("v1.32.1", "v1.33.1")).plan();
+    assert!(plan.changed_paths(POOL).contains("kubernetes_version"));
+}
+
+#[test]
+fn drift_that_a_failed_update_finds_is_still_drift() {
+    let project = oke::project();
+    project.configure(&cluster("")).apply();
+    project.configure(&cluster("freeform_tags = { a = \"b\" }")).plan();
+    drift(&project, "cluster", CLUSTER, json!({"compartmentId": "ocid1.compartment.oc1..other"}));
+    project.sandbox().inject(Fault::new(Effect::FailOperation).on("PUT", "/clusters/"));
+    project.run("apply plan").failed();
+    project.try_plan("-destroy=false").succeeded().says(DRIFTED).never_says("must be replaced");
+}
+
+#[test]
+fn what_is_unknown_until_apply_leaves_the_results_that_it_may_change_unknown() {
+    let project = oke::project();
+    let with = |endpoint: &str, more: &str| {
+        pool(1, more).replace("vcn_id", &format!("type = \"ENHANCED_CLUSTER\"\n {endpoint}\n vcn_id"))
+    };
+    let subnet = "subnet_id = \"ocid1.subnet.oc1.iad.api\"";
+    project.configure(&with(&format!("endpoint_config {{ {subnet} }}"), "")).apply();
+    let endpoint = format!(
+        "dynamic \"endpoint_config\" {{\n for_each = terraform_data.on.output\n \
+        content {{\n {subnet}\n is_public_ip_enabled = true\n }}\n }}"
+    );
+    let cycling = CYCLING.replace("true", "terraform_data.on.output[0]");
+    project.configure(&(with(&endpoint, &cycling) + "resource \"terraform_data\" \"on\" { input = [true] }"));
+    project.apply().says("may be cycled").says("1 added, 2 changed, 0 destroyed");
+}
+
+#[test]
 fn replacing_one_object_does_not_let_anothers_refused_edit_through() {
     let project = oke::project();
     let two = |kind: &str| cluster(&format!("count = 2\n type = \"{kind}\""));
@@ -134,6 +184,14 @@ fn a_removed_setting_is_cleared_or_the_plan_says_that_it_stays() {
     // What somebody else sets afterwards is not Flotilla's to clear.
     drift(&project, "nodepool", POOL, json!({"nodeMetadata": {"set": "elsewhere"}}));
     project.assert_settled().never_says("Warning");
+}
+
+#[test]
+fn dropping_an_empty_value_removes_nothing_that_comes_later() {
+    let project = oke::project();
+    project.configure(&pool(1, "node_metadata = {}")).apply();
+    drift(&project, "nodepool", POOL, json!({"nodeMetadata": {"set": "elsewhere"}}));
+    project.configure(&pool(1, "")).assert_settled();
 }
 
 #[test]
@@ -227,6 +285,7 @@ fn an_installed_add_on_is_taken_over_as_advised_and_dns_is_never_uninstalled() {
     project.configure(&[&*enhanced, &addon("CoreDNS", "override_existing = true"), &addon("CertManager", "")].concat());
     project.apply();
 
+    project.try_plan("-replace=oci_containerengine_addon.CertManager").succeeded().says("will be uninstalled");
     project.take_writes();
     let output = project.configure(&enhanced).apply();
     output.says("\"CoreDNS\" keeps running").says("\"CertManager\" will be uninstalled");

@@ -27,7 +27,13 @@ const TAGS: [&str; 2] = ["node_config_details.freeform_tags", "node_config_detai
 pub fn review(plan: &mut Review<'_>) {
     let are_cycled = warn_of_cycling(plan);
     warn_of_moves(plan);
-    let may_be_cycled = is_cycling(plan.wanted) && plan.touches("node_config_details") && !changes_only_size(plan);
+    let is_switch_unknown = plan.wanted.at("node_pool_cycling_details.is_node_cycling_enabled").is_unknown();
+    if is_switch_unknown {
+        let detail = "Whether node cycling is on is not known until apply.";
+        plan.warn("node_pool_cycling_details", "The pool's nodes may be cycled", detail);
+    }
+    let may_be_cycled =
+        is_switch_unknown || is_cycling(plan.wanted) && plan.touches("node_config_details") && !changes_only_size(plan);
     if are_cycled || may_be_cycled || are_moved(plan) || plan.wanted["node_config_details"].is_unknown() {
         plan.plan("nodes", Value::Unknown);
     } else if let Some(nodes) = grown(plan) {
