@@ -40,6 +40,9 @@ pub struct Case {
     /// No update can undo the drift, so the plan must warn of it instead.
     #[serde(default)]
     pub drift_stays: bool,
+    /// Objects of this type that are read together are read with one request.
+    #[serde(default)]
+    pub shares_reads: bool,
     /// Whether the create is an operation that the sandbox can make fail after it has been accepted.
     #[serde(default)]
     pub can_fail_late: bool,

@@ -1,5 +1,6 @@
 //! Replies that lack a field, or have null for it, destroy nothing.
 
+use flotilla_engine::schema::Shape;
 use flotilla_testkit::{Cli, Effect, Fault, Json, Project, Way};
 
 use crate::case::{Case, Subject};
@@ -20,25 +21,29 @@ pub fn lose_each_field(subject: &Subject, case: &Case) {
     let (hcl, state) = (&steps[steps.len() - 1].hcl, project.state());
     project.sandbox().inject(Fault::new(Effect::LoseEachField).always());
 
-    let mut copies = FEW;
+    let plan = |copies| {
+        copy(subject, case, &project, hcl, &state, copies);
+        plan_destroys_nothing(subject, &project, copies);
+        project.sandbox().faults().remove(0).turns
+    };
+
+    let mut turns = plan(FEW);
+    // A request that is not made for each copy is one of the surroundings', or a login.
+    let own: Vec<_> =
+        turns.iter().filter(|(_, turns)| turns.taken >= FEW).map(|(request, _)| request.clone()).collect();
+    assert!(!own.is_empty(), "no request is made for each copy: {turns:#?}");
     for _ in 0..MOST_PLANS {
-        copy(subject, &project, hcl, &state, copies);
-        plan_destroys_nothing(&project, copies);
-        // A request that is not made for each copy is one of the surroundings', or a login.
-        let all = project.sandbox().faults().remove(0).turns;
-        let own = all.values().filter(|turns| turns.taken >= FEW);
-        match own.map(|turns| turns.needed.saturating_sub(turns.taken)).max() {
-            Some(0) => return,
+        let left = own.iter().map(|request| turns[request].needed.saturating_sub(turns[request].taken)).max();
+        match left {
+            None | Some(0) => return,
             // The surroundings may have had the first turns of a request that they share.
-            Some(left) => copies = left + FEW,
-            None if case.kind.is_none() => return,
-            None => {}
+            Some(left) => turns = plan(left + FEW),
         }
     }
-    panic!("after {MOST_PLANS} plans, some fields have not been lost: {:#?}", project.sandbox().faults());
+    panic!("after {MOST_PLANS} plans, some fields have not been lost: {turns:#?}");
 }
 
-fn copy(subject: &Subject, project: &Project, hcl: &str, state: &Json, copies: usize) {
+fn copy(subject: &Subject, case: &Case, project: &Project, hcl: &str, state: &Json, copies: usize) {
     let mut state = state.clone();
     let mut resources = state["resources"].as_array_mut().unwrap().iter_mut();
     let resource = resources.find(|resource| Project::address_of(resource) == subject.address()).unwrap();
@@ -49,13 +54,26 @@ fn copy(subject: &Subject, project: &Project, hcl: &str, state: &Json, copies: u
     };
     resource["instances"] = (0..copies).map(numbered).collect();
     project.write("terraform.tfstate", &state.to_string());
-    project.configure(&hcl.replacen("\"it\" {", &format!("\"it\" {{\n  count = {copies}"), 1));
+    let mut header = format!("\"it\" {{\n  count = {copies}");
+    if case.shares_reads {
+        // Provider instances share nothing.
+        let name = subject.platform.name;
+        let each = format!("alias = \"each\"\n  for_each = toset([for n in range({copies}) : tostring(n)])");
+        project.write("providers.tf", &format!("provider \"{name}\" {{\n  {each}\n}}\n"));
+        header += &format!("\n  provider = {name}.each[count.index]");
+    }
+    project.configure(&hcl.replacen("\"it\" {", &header, 1));
 }
 
 /// A reply without its id is an error, after which the CLI still saves what it has planned for the others.
-fn plan_destroys_nothing(project: &Project, copies: usize) {
+fn plan_destroys_nothing(subject: &Subject, project: &Project, copies: usize) {
     let output = project.try_plan("-out=plan -parallelism=1");
-    let output = output.never_says("bug in the provider").never_says("was changed outside this configuration");
+    let output = output.never_says("bug in the provider");
+    for line in output.stdout.lines().filter(|line| line.ends_with("was changed outside this configuration")) {
+        let argument = subject.declaration.attribute(line.split(' ').nth(1).unwrap());
+        let is_map = argument.is_some_and(|argument| matches!(argument.shape, Shape::Map(_)));
+        assert!(is_map, "only the lost entry of a map is drift: {line}");
+    }
     let plan: Json = serde_json::from_str(&project.run("show -json plan").succeeded().stdout).unwrap();
     let changes = plan["resource_changes"].as_array().cloned().unwrap_or_default();
     for change in &changes {
