@@ -86,7 +86,9 @@ pub fn pass_over_unset(members: &[Attribute], stored: &Value, reported: &mut Val
 
 fn keeps_spelling(attribute: &Attribute, stored: &Value, reported: &Value) -> bool {
     // A null that stands for "the platform's choice" gives way, so that references see `{}` as with the vendors.
-    let has_spelling = attribute.is_argument() && !(stored.is_null() && attribute.is_computed());
+    // So does one that stands for a default, without which the vendor's provider may replace the object.
+    let gives_way = attribute.is_computed() || attribute.declared_default().is_some();
+    let has_spelling = attribute.is_argument() && !(stored.is_null() && gives_way);
     has_spelling && stored.is_wholly_known() && same(attribute, stored, reported, Unknowns::Match)
 }
 
