@@ -2,13 +2,7 @@
 
 use flotilla_testkit::{Effect, Fault, json};
 
-use crate::fixtures::{CLUSTER, apply, cluster, edit, project, resource};
-
-const ADDON: &str = "alicloud_cs_kubernetes_addon.it";
-
-fn addon(name: &str, arguments: &str) -> String {
-    cluster("") + &resource(ADDON, &[&format!("cluster_id = {CLUSTER}.id"), &format!("name = {name:?}")], arguments)
-}
+use crate::fixtures::{ADDON, addon, apply, cluster, edit, project};
 
 #[test]
 fn configuration_is_compared_as_json_and_a_destroy_uninstalls() {

@@ -4,6 +4,7 @@ use flotilla_testkit::{Effect, Json, LoggedRequest, Project, json};
 
 pub const SWARM: &str = "alicloud_cs_swarm.test";
 pub const CLUSTER: &str = "alicloud_cs_managed_kubernetes.main";
+pub const ADDON: &str = "alicloud_cs_kubernetes_addon.it";
 pub const POOL: &str = "alicloud_cs_kubernetes_node_pool.workers";
 
 /// Its environment aims every endpoint, the metadata address too, at its own sandbox.
@@ -23,6 +24,34 @@ pub fn resource(address: &str, usual: &[&str], arguments: &str) -> String {
 
 pub fn cluster(arguments: &str) -> String {
     resource(CLUSTER, &[r#"name = "main""#, r#"vswitch_ids = ["vsw-a"]"#], arguments)
+}
+
+/// With its cluster.
+pub fn pool(arguments: &str) -> String {
+    let cluster_id = format!("cluster_id = {CLUSTER}.id");
+    let usual = [
+        &cluster_id,
+        r#"node_pool_name = "workers""#,
+        r#"vswitch_ids = ["vsw-a"]"#,
+        r#"instance_types = ["ecs.g7.large"]"#,
+    ];
+    cluster("") + &resource(POOL, &usual, arguments)
+}
+
+pub fn pool_in_sandbox(project: &Project) -> Json {
+    project.sandbox().objects().into_iter().find(|record| record.kind == "nodepool").unwrap().body
+}
+
+/// With its cluster.
+pub fn addon(name: &str, arguments: &str) -> String {
+    cluster("") + &resource(ADDON, &[&format!("cluster_id = {CLUSTER}.id"), &format!("name = {name:?}")], arguments)
+}
+
+/// Takes an object out of state and imports it again.
+pub fn import_again(project: &Project, address: &str) {
+    let id = project.id(address);
+    project.run(&format!("state rm {address}")).succeeded();
+    project.run(&format!("import {address} {id}")).succeeded();
 }
 
 pub fn action(request: &LoggedRequest) -> &str {

@@ -2,22 +2,7 @@
 
 use flotilla_testkit::{Effect, Fault, Json, Project, eventually, json};
 
-use crate::fixtures::{CLUSTER, POOL, action, apply, cluster, edit, parameter, project, reply, resource};
-
-fn pool(arguments: &str) -> String {
-    let cluster_id = format!("cluster_id = {CLUSTER}.id");
-    let usual = [
-        &cluster_id,
-        r#"node_pool_name = "workers""#,
-        r#"vswitch_ids = ["vsw-a"]"#,
-        r#"instance_types = ["ecs.g7.large"]"#,
-    ];
-    cluster("") + &resource(POOL, &usual, arguments)
-}
-
-fn in_sandbox(project: &Project) -> Json {
-    project.sandbox().objects().into_iter().find(|record| record.kind == "nodepool").unwrap().body
-}
+use crate::fixtures::{POOL, action, apply, cluster, edit, parameter, pool, pool_in_sandbox, project, reply};
 
 #[test]
 fn scaling_to_any_size_changes_nothing_else() {
@@ -34,7 +19,7 @@ fn scaling_to_any_size_changes_nothing_else() {
         upgrade_policy { kubernetes_version = "1.33.3-aliyun.1" }"##;
     let sized = |size: &str| pool(&format!("desired_size = {size}\n{rest}"));
     apply(&project, &sized("2"));
-    assert_eq!(in_sandbox(&project)["kubernetes_config"]["user_data"], "IyEvYmluL3NoCmVjaG8gaGVsbG8=");
+    assert_eq!(pool_in_sandbox(&project)["kubernetes_config"]["user_data"], "IyEvYmluL3NoCmVjaG8gaGVsbG8=");
     project.assert_settled().never_says("Warning");
     let without_size = |mut pool: Json| {
         json_patch::merge(
@@ -43,12 +28,12 @@ fn scaling_to_any_size_changes_nothing_else() {
         );
         pool
     };
-    let before = [in_sandbox(&project), project.attributes(POOL)].map(without_size);
+    let before = [pool_in_sandbox(&project), project.attributes(POOL)].map(without_size);
     for size in [5, 0, 1] {
         let sent = apply(&project, &sized(&size.to_string()));
         assert_eq!(sent, json!([["ModifyClusterNodePool", {"scaling_group": {"desired_size": size}}]]));
         assert_eq!(project.attributes(POOL)["node_count"], size);
-        assert_eq!([in_sandbox(&project), project.attributes(POOL)].map(without_size), before);
+        assert_eq!([pool_in_sandbox(&project), project.attributes(POOL)].map(without_size), before);
     }
     for size in ["\"2.5\"", "\"three\""] {
         project.configure(&sized(size)).try_plan("").failed().says("desired_size must be a whole number");
@@ -87,7 +72,7 @@ fn nodes_are_drained_and_attached_machines_are_never_released() {
     assert_eq!(apply(&project, &pool("node_count = 130")), json!([["ScaleClusterNodePool", {"count": 129}]]));
     project.configure(&pool("node_count = 0\ntags = { also = \"this\" }")).apply().says("shrinks from 130 to 0");
     assert_eq!(removals(&project), [(129, true, true), (1, true, false)]);
-    assert_eq!(in_sandbox(&project)["scaling_group"]["tags"], json!([{"key": "also", "value": "this"}]));
+    assert_eq!(pool_in_sandbox(&project)["scaling_group"]["tags"], json!([{"key": "also", "value": "this"}]));
 }
 
 #[test]

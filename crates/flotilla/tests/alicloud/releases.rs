@@ -5,7 +5,7 @@ use std::fs;
 use flotilla_testkit::tools::recording;
 use flotilla_testkit::{Cli, Json, MADE_BY_VENDOR, Project, Way, json};
 
-use crate::fixtures::{CLUSTER, POOL, cluster, project, resource, writes};
+use crate::fixtures::{CLUSTER, POOL, cluster, edit, pool_in_sandbox, project, resource, writes};
 
 const CLUSTER_TYPE: &str = "alicloud_cs_managed_kubernetes";
 const POOL_TYPE: &str = "alicloud_cs_kubernetes_node_pool";
@@ -13,7 +13,7 @@ const POOL_TYPE: &str = "alicloud_cs_kubernetes_node_pool";
 /// 1.211.2: the attributes that its recorded state has, with the types and flags in which it is known to differ.
 fn older_schema() -> Json {
     let mut schema: Json = recording("alicloud", "schema.json").parse().unwrap();
-    let state: Json = recording("alicloud", "ack-1.211.2.tfstate").parse().unwrap();
+    let state: Json = recording("alicloud", "ack/1.211.2.tfstate").parse().unwrap();
     for resource in state["resources"].as_array().unwrap() {
         let stored = &resource["instances"][0]["attributes"];
         let block = &mut schema["resource_schemas"][resource["type"].as_str().unwrap()]["block"];
@@ -106,6 +106,7 @@ fn state_holds_what_the_locked_release_would() {
     let (cluster, pool) = (project.attributes(CLUSTER), project.attributes(POOL));
     assert_eq!((&cluster["os_type"], &cluster["timezone"]), (&json!("Linux"), &Json::Null));
     assert_eq!((&pool["desired_size"], &pool["cpu_policy"], &pool["management"]), (&json!(2), &Json::Null, &json!([])));
+    assert_eq!([&cluster["enable_rrsa"], &pool["tags"], &pool["user_data"]], [&json!(false), &json!({}), &json!("")]);
     assert_eq!(project.take_writes()[1].body["scaling_group"]["system_disk_category"], "cloud_efficiency");
 
     as_if_made_by_vendor(&project);
@@ -126,7 +127,44 @@ fn the_clusters_key_is_hidden_wherever_it_would_be_printed() {
     for command in ["show", "plan -destroy", &format!("plan -replace={CLUSTER}")] {
         project.run(command).succeeded().says("certificate_authority").never_says(&key);
     }
+    let triggered = "lifecycle { replace_triggered_by = [terraform_data.cause] }";
+    let edits = [
+        cluster("service_cidr = \"172.22.0.0/20\""),
+        cluster("auto_mode { enabled = true }"),
+        cluster("skip_set_certificate_authority = true"),
+        cluster("count = 0"),
+        cluster("").replacen("\"main\"", "\"renamed\"", 1),
+        cluster(triggered) + "resource \"terraform_data\" \"cause\" {}",
+        cluster("") + &format!("resource \"terraform_data\" \"copy\" {{ input = {CLUSTER} }}"),
+    ];
+    for hcl in edits {
+        project.configure(&hcl).try_plan("").succeeded().says("will perform").never_says(&key);
+    }
+
+    edit(&project, "cluster", CLUSTER, json!({"proxy_mode": "iptables"}));
+    project.configure(&cluster("")).try_plan("").succeeded().says("proxy_mode").never_says(&key);
+
+    // A plan that deals with a deletion elsewhere prints what the object held.
+    let user = format!("resource \"terraform_data\" \"user\" {{ input = {CLUSTER}.id }}");
+    let record = project.sandbox().remove("alicloud", "cluster", &project.id(CLUSTER)).unwrap();
+    project.configure(&(cluster("") + &user));
+    for options in ["", "-refresh-only"] {
+        project.try_plan(options).succeeded().says("has been deleted").never_says(&key);
+    }
+    project.sandbox().put(record);
     project.configure("").apply().says("certificate_authority").never_says(&key);
+}
+
+#[test]
+fn a_fixed_size_ends_autoscaling_although_the_release_does_not_compute_its_block() {
+    let project = older_release();
+    project
+        .configure(&fleet("scaling_config {\nmin_size = 1\nmax_size = 3\n}\nmanagement { auto_repair = true }"))
+        .apply();
+    let output = project.configure(&fleet("desired_size = 2")).apply();
+    output.says("autoscaler is turned off").says("Omitting management does not clear it");
+    assert_eq!(pool_in_sandbox(&project)["auto_scaling"]["enable"], false);
+    project.assert_settled();
 }
 
 #[test]

@@ -67,7 +67,9 @@ fn nodes_come_from_the_master_and_one_ecs_call_and_a_resize_waits_for_them() {
     assert!(suffix.len() == 26 && suffix.bytes().all(|digit| digit.is_ascii_hexdigit()), "{name}");
 
     let plan = project.configure(&swarm("node_number = 12")).plan().expect(SWARM, "update");
-    assert_eq!(plan.change(SWARM)["after_unknown"]["nodes"], true);
+    let change = plan.change(SWARM);
+    assert_eq!(change["after"]["nodes"][0], project.attributes(SWARM)["nodes"][0]);
+    assert_eq!(change["after_unknown"]["nodes"][11]["private_ip"], true);
     project.run("apply plan").succeeded();
     let (stored, real) = (project.attributes(SWARM)["nodes"].clone(), nodes_in_sandbox(&project));
     for (at, node) in real.as_array().unwrap().iter().enumerate() {
@@ -178,4 +180,16 @@ fn a_cluster_without_nodes_is_imported_and_grown_in_place_with_any_disks() {
         json!(["ecs.n4.small", 60, "cloud_ssd"])
     );
     project.assert_settled();
+}
+
+#[test]
+fn a_cluster_that_has_grown_or_failed_elsewhere_warns_and_can_be_rebuilt() {
+    let project = project();
+    apply(&project, &swarm(""));
+    let grow = || edit(&project, "swarm", SWARM, json!({"size": 3, "state": "failed"}));
+    grow();
+    project.assert_settled().says("node_number").says("as failed");
+    project.run(&format!("apply -auto-approve -replace={SWARM}")).succeeded().says("1 added, 0 changed, 1 destroyed");
+    grow();
+    project.destroy();
 }

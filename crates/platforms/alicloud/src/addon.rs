@@ -4,15 +4,33 @@ use flotilla_engine::documents::{items, put, text};
 use flotilla_engine::net::Method;
 use flotilla_engine::schema::*;
 use flotilla_engine::{
-    Change, Client, Context, Error, Id, Json, Object, Progress, Resource, Result, Started, Value, async_trait, json,
+    Change, Client, Context, Error, Id, Json, Object, Progress, Resource, Result, Review, Started, Value, async_trait,
+    json,
 };
 
-use crate::client::Alicloud;
-use crate::documents::{embedded, ids, prune, take};
-use crate::handle::{Handle, Place, split_id};
+use crate::client::{Alicloud, Call, tolerated};
+use crate::documents::{embedded, ids, prune, reason_in};
+use crate::handle::{Handle, Place, split_id, unwell_state};
 use crate::task;
 
 const ID_FORM: &str = "<cluster id>:<name>";
+/// The catalogue's categories for what a cluster cannot lose while it runs.
+const VITAL_CATEGORIES: [&str; 3] = ["core", "network", "storage"];
+/// Parts of the names of such add-ons, since the catalogue may give no category.
+const VITAL_NAMES: [&str; 10] = [
+    "terway",
+    "flannel",
+    "coredns",
+    "local-dns",
+    "kube-proxy",
+    "cloud-controller-manager",
+    "csi",
+    "flexvolume",
+    "disk-controller",
+    "storage-operator",
+];
+/// The note that says why a destroy would leave the add-on installed.
+const STAYS: &str = "stays";
 
 pub struct Addon;
 
@@ -53,6 +71,57 @@ async fn catalogue_entry(addon: Handle<'_>, version: Option<&str>) -> Result<Jso
     Ok(latest)
 }
 
+/// Why a destroy must only forget the add-on, if it must. `entry` is the catalogue's.
+fn reason_to_stay(name: &str, entry: &Json) -> Option<&'static str> {
+    let is_vital = VITAL_CATEGORIES.iter().any(|category| entry["category"] == *category)
+        || VITAL_NAMES.iter().any(|part| name.contains(part));
+    if entry["install_by_default"] == true {
+        Some("The cluster needs it.")
+    } else if is_vital {
+        Some("It carries the cluster's network, DNS or storage. To uninstall it anyway, use the platform's console.")
+    } else if !items(&entry["supported_actions"]).iter().any(|action| action == "Uninstall") {
+        Some("The platform cannot uninstall it.")
+    } else {
+        None
+    }
+}
+
+fn warn_of_removal(plan: &mut Review<'_>) {
+    let name = plan.prior["name"].as_str().unwrap_or_default();
+    if let Some(reason) = plan.note(STAYS).and_then(text) {
+        let detail = format!("{reason} It only leaves state.");
+        plan.warn("", format!("The add-on {name:?} stays installed"), detail);
+        return;
+    }
+    let cleans_up = plan.prior["cleanup_cloud_resources"].as_bool() == Some(true);
+    let loss = if cleans_up { "Its pods go, and so do the cloud resources that it made." } else { "Its pods go." };
+    let detail = format!("{loss} To keep it installed, take it out of state with `state rm` or a removed block.");
+    plan.warn("", format!("The add-on {name:?} will be uninstalled"), detail);
+}
+
+/// Adds what the catalogue's entry tells. A null entry is that of an add-on which it no longer lists.
+fn add_offer(found: &mut Json, addon: Handle<'_>, entry: &Json) {
+    put(found, "required", entry["install_by_default"].clone());
+    if !entry.is_null() && text(&entry["version"]).is_none() {
+        return;
+    }
+    addon.context.set_note(STAYS, reason_to_stay(addon.name(), entry).into());
+    let Some(version) = text(&found["version"]).map(str::to_owned) else { return };
+    let upgrade = items(&entry["newer_versions"]).iter().find(|newer| newer["upgradable"] == true);
+    let next_version = upgrade.and_then(|newer| text(&newer["version"])).unwrap_or(&version);
+    put(found, "next_version", next_version);
+    put(found, "can_upgrade", next_version != version);
+}
+
+/// The settings that state is to hold, or `None` if the reply does not tell them.
+fn own_settings(config: &Json, object: &Object) -> Option<String> {
+    let own = settings_in(&object.values["config"]);
+    let is_emptied = config == "" && own.is_object();
+    let live = if is_emptied { json!({}) } else { embedded(config) };
+    let is_wanted = own.is_object() || object.is_import;
+    (live.is_object() && is_wanted).then(|| narrowed(&live, &own).to_string())
+}
+
 /// Brings an installed add-on to the wanted version and configuration.
 async fn converge(addon: Handle<'_>, change: &Change<'_>) -> Result<()> {
     let live = addon.idle().await?;
@@ -80,23 +149,32 @@ async fn converge(addon: Handle<'_>, change: &Change<'_>) -> Result<()> {
     Ok(())
 }
 
-/// A change of configuration has no task, and its outcome shows only here.
-async fn await_rollout(addon: Handle<'_>) -> Result<()> {
+/// A change of configuration has no task, and its outcome shows only in the reply to this.
+fn rollout_call(addon: Handle<'_>) -> Call<'_> {
     let call = addon.cluster_call("DescribeClusterAddonsUpgradeStatus", Method::GET, &["components", "upgradestatus"]);
-    let call = call.query("componentIds", json!([addon.name()]));
+    call.query("componentIds", json!([addon.name()]))
+}
+
+/// The platform's reasons, if the rollout has failed.
+fn rollout_failure(rollout: &Json) -> Option<String> {
+    if !matches!(text(&rollout["status"]), Some("Failed" | "Canceled")) {
+        return None;
+    }
+    let reasons: Vec<_> = [rollout, &rollout["error"]].into_iter().filter_map(reason_in).collect();
+    Some(if reasons.is_empty() { "no reason given".into() } else { reasons.join("\n") })
+}
+
+async fn await_rollout(addon: Handle<'_>) -> Result<()> {
+    let call = rollout_call(addon);
     let look = || async {
         let rollout = &call.json().await?[addon.name()]["tasks"];
-        match text(&rollout["status"]) {
-            Some("Success") => Ok(Progress::Done(())),
-            Some("Failed" | "Canceled") => {
-                let reason = text(&rollout["message"]).or(text(&rollout["error"]["message"]));
-                Err(Error::new(format!(
-                    "The new configuration was not rolled out: {}",
-                    reason.unwrap_or("no reason given")
-                )))
-            }
-            status => Ok(Progress::Pending(format!("the rollout is {}", status.unwrap_or("yet to begin")))),
+        if let Some(reasons) = rollout_failure(rollout) {
+            return Err(Error::new(format!("The new configuration was not rolled out: {reasons}")));
         }
+        Ok(match text(&rollout["status"]) {
+            Some("Success") => Progress::Done(()),
+            status => Progress::Pending(format!("the rollout is {}", status.unwrap_or("yet to begin"))),
+        })
     };
     addon.context.wait(look).await
 }
@@ -114,7 +192,8 @@ impl Resource<Alicloud> for Addon {
                 .check(rule("be a JSON object", |config| settings_in(config).is_object()))
                 .same_when(|a, b| settings_in(a).is_object() && settings_in(a) == settings_in(b)),
             setting("cleanup_cloud_resources", Bool, "Whether uninstalling also deletes what the add-on has created."),
-            computed("required", Bool, "Whether the cluster needs it. Destroying such an add-on only forgets it."),
+            computed("required", Bool, "Whether the cluster needs it. Destroying such an add-on only forgets it.")
+                .blank_as_zero(),
             outdated(computed("next_version", Text, "The version to which it can be upgraded, or else its own.")),
             outdated(computed("can_upgrade", Bool, "Whether `next_version` differs from `version`.")),
         ];
@@ -148,24 +227,21 @@ impl Resource<Alicloud> for Addon {
         // The version has seldom changed, so both can be asked for at once.
         let stored_version = object.values["version"].text();
         let guess = async { Some(catalogue_entry(addon, Some(stored_version?)).await) };
-        let (found, guess) = tokio::join!(addon.describe(), guess);
+        let rollout = rollout_call(addon).briefly();
+        let (found, guess, rollout) = tokio::join!(addon.describe(), guess, rollout.json());
         let Some(mut found) = found? else { return Ok(None) };
-        let version = text(&found["version"]).map(str::to_owned);
-        let entry = match guess.filter(|_| version.as_deref() == stored_version) {
+        let version = text(&found["version"]).or(stored_version);
+        let entry = match guess.filter(|_| version == stored_version) {
             Some(entry) => entry?,
-            None => catalogue_entry(addon, version.as_deref()).await?,
+            None => catalogue_entry(addon, version).await?,
         };
-        let upgrade = items(&entry["newer_versions"]).iter().find(|newer| newer["upgradable"] == true);
-        let next_version = upgrade.and_then(|newer| text(&newer["version"])).or(version.as_deref());
-        put(&mut found, "next_version", next_version);
-        put(&mut found, "can_upgrade", next_version != version.as_deref());
-        put(&mut found, "required", entry["install_by_default"] == true);
+        add_offer(&mut found, addon, &entry);
         put(&mut found, "cluster_id", addon.cluster_id());
-
-        let (live, own) =
-            (embedded(&take(&mut found, "config").unwrap_or_default()), settings_in(&object.values["config"]));
-        if live.is_object() && (own.is_object() || object.is_import) {
-            put(&mut found, "config", narrowed(&live, &own).to_string());
+        let settings = own_settings(&found["config"], object);
+        put(&mut found, "config", settings);
+        // It only serves a warning.
+        if let Ok(rollouts) = tolerated(rollout)? {
+            put(&mut found, "rollout", rollouts[addon.name()]["tasks"].clone());
         }
         Ok(Some(found))
     }
@@ -178,9 +254,7 @@ impl Resource<Alicloud> for Addon {
         let addon = handle(cloud, context, &object.id)?;
         let Some(found) = addon.describe().await? else { return Ok(()) };
         let entry = catalogue_entry(addon, text(&found["version"])).await?;
-        let is_required = entry["install_by_default"] == true;
-        if is_required || !items(&entry["supported_actions"]).iter().any(|action| action == "Uninstall") {
-            let reason = if is_required { "The cluster needs it." } else { "The platform cannot uninstall it." };
+        if let Some(reason) = reason_to_stay(addon.name(), &entry) {
             context.warn(
                 format!("The add-on {:?} stays installed", addon.name()),
                 format!("{reason} It has only left state."),
@@ -200,6 +274,21 @@ impl Resource<Alicloud> for Addon {
     /// A create adopts its namesake, and so duplicates nothing.
     async fn namesakes(&self, _: &Alicloud, _: &Context, _: &Value) -> Result<Vec<Id>> {
         Ok(Vec::new())
+    }
+
+    fn review(&self, plan: &mut Review<'_>) {
+        if plan.is_replacement() {
+            warn_of_removal(plan);
+        }
+    }
+
+    fn review_destroy(&self, plan: &mut Review<'_>) {
+        warn_of_removal(plan);
+    }
+
+    fn ailments(&self, addon: &Json) -> Vec<String> {
+        let failure = rollout_failure(&addon["rollout"]).map(|reasons| format!("Its last change failed: {reasons}"));
+        unwell_state(addon).into_iter().chain(failure).collect()
     }
 
     async fn list(&self, cloud: &Alicloud, context: &Context, _: Option<&str>) -> Result<Vec<Id>> {

@@ -27,7 +27,8 @@ pub fn kubeconfig_call<'a>(cluster: Handle<'a>, is_private: bool) -> Call<'a> {
 }
 
 pub fn access(reply: &Json) -> Result<ClusterAccess> {
-    ClusterAccess::from_kubeconfig(Secret::new(text(&reply["config"]).unwrap_or_default()).expose())
+    let kubeconfig = text(&reply["config"]).ok_or_else(|| Error::new("The platform's reply holds no kubeconfig."))?;
+    ClusterAccess::from_kubeconfig(Secret::new(kubeconfig).expose())
 }
 
 /// The certificates and the key in base64, as the vendor stores them. What the kubeconfig lacks is `""`.

@@ -12,6 +12,12 @@ pub fn embedded(json: &Json) -> Json {
     text(json).and_then(|text| serde_json::from_str(text).ok()).filter(Json::is_object).unwrap_or_default()
 }
 
+/// The code or reason and the message of an error, an event or a condition.
+pub fn reason_in(report: &Json) -> Option<String> {
+    let parts: Vec<_> = ["code", "reason", "message"].iter().filter_map(|field| text(&report[field])).collect();
+    if parts.is_empty() { None } else { Some(parts.join(": ")) }
+}
+
 pub fn is_empty(body: &Json) -> bool {
     body.as_object().is_none_or(|members| members.is_empty())
 }

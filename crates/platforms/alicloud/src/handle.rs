@@ -56,6 +56,13 @@ pub fn has_failed(description: &Json) -> bool {
     state(description) == "failed" || FAILED_DELETION.contains(&state(description))
 }
 
+/// The state in words, if it is neither healthy nor on its way to being so.
+pub fn unwell_state(description: &Json) -> Option<String> {
+    let state = state(description);
+    let is_well = matches!(state, "" | "running" | "active") || is_busy(description) && state != "deleting";
+    if is_well { None } else { Some(format!("The platform gives its state as {state}.")) }
+}
+
 impl<'a> Handle<'a> {
     pub fn new(cloud: &'a Alicloud, context: &'a Context, place: Place<'a>) -> Self {
         Self { cloud, context, place }

@@ -1,6 +1,7 @@
 //! Provider `alicloud`: Alibaba Cloud's Kubernetes service (ACK), and the Swarm service that it succeeded.
 
 mod addon;
+mod blanks;
 mod client;
 mod cluster_credential;
 mod credentials;

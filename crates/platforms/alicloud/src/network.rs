@@ -16,10 +16,10 @@ pub async fn vswitch(cloud: &Alicloud, context: &Context, id: &str) -> Result<Js
     }
 }
 
-/// The first NAT gateway of a VPC, or `""`.
-pub async fn nat_gateway(cloud: &Alicloud, context: &Context, vpc: &str) -> Result<String> {
+/// The id of a VPC's first NAT gateway: `""` if it has none, and null if the reply does not say.
+pub async fn nat_gateway(cloud: &Alicloud, context: &Context, vpc: &str) -> Result<Json> {
     let call = cloud.rpc(context, Service::Vpc, "DescribeNatGateways").query("VpcId", vpc);
-    Ok(text(&call.briefly().json().await?["NatGateways"]["NatGateway"][0]["NatGatewayId"])
-        .unwrap_or_default()
-        .to_owned())
+    let gateways = &call.briefly().json().await?["NatGateways"]["NatGateway"];
+    let has_none = gateways.as_array().is_some_and(Vec::is_empty);
+    Ok(if has_none { "".into() } else { text(&gateways[0]["NatGatewayId"]).into() })
 }

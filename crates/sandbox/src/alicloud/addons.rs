@@ -30,6 +30,17 @@ pub fn install_with_cluster(world: &mut World<'_>, cluster: &str, chosen: &[Json
     }
 }
 
+fn category(name: &str) -> &'static str {
+    let has_any = |words: &[&str]| words.iter().any(|word| name.contains(word));
+    if has_any(&["terway", "flannel", "dns", "kube-proxy", "ingress"]) {
+        "network"
+    } else if has_any(&["csi", "storage"]) {
+        "storage"
+    } else {
+        "application"
+    }
+}
+
 pub fn describe_offer(request: &Request, name: &str) -> Answer {
     let version = request.parameter("version").filter(|version| !version.is_empty()).unwrap_or(LATEST_VERSION);
     if version.starts_with("v0.") {
@@ -39,7 +50,7 @@ pub fn describe_offer(request: &Request, name: &str) -> Answer {
     let actions = ["Install", "Upgrade", "Modify"].into_iter().chain((!is_required).then_some("Uninstall"));
     let newer = (version == DEFAULT_VERSION).then(|| json!({"version": LATEST_VERSION, "upgradable": true}));
     let offer = json!({
-        "name": name, "version": version, "install_by_default": is_required,
+        "name": name, "version": version, "category": category(name), "install_by_default": is_required,
         "supported_actions": actions.collect::<Json>(), "newer_versions": Vec::from_iter(newer),
     });
     Ok(Reply::json(200, &offer))

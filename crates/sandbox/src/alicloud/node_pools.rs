@@ -34,9 +34,11 @@ fn new_pool(id: &str, own_id: &str) -> Json {
 }
 
 fn describe(pool: &Json) -> Json {
-    let total = items(&pool["_nodes"]).len();
-    let healthy = if pool["state"] == "active" { total } else { 0 };
-    let failed = if pool["state"] == "failed" { total } else { 0 };
+    let nodes = items(&pool["_nodes"]);
+    let total = nodes.len();
+    let has_failed = |node: &&Json| pool["state"] == "failed" || node["error_message"].is_string();
+    let failed = nodes.iter().filter(has_failed).count();
+    let healthy = if pool["state"] == "active" { total - failed } else { 0 };
     let status =
         json!({"state": pool["state"], "total_nodes": total, "healthy_nodes": healthy, "failed_nodes": failed});
     merged(

@@ -51,8 +51,9 @@ pub fn removed(pool: Json, request: &Request) -> Answer<Json> {
 
 pub fn list(world: &World<'_>, request: &Request, cluster: &str) -> Answer {
     api::find(world, CLUSTER, cluster)?;
-    let all = tasks::parts(world, NODE_POOL, cluster).flat_map(|pool| items(&pool["_nodes"]));
-    let wanted = all.filter(|node| request.parameter("nodepool_id").is_none_or(|pool| node["nodepool_id"] == pool));
+    let is_wanted =
+        |pool: &&Json| request.parameter("nodepool_id").is_none_or(|id| pool["nodepool_info"]["nodepool_id"] == id);
+    let wanted = tasks::parts(world, NODE_POOL, cluster).filter(is_wanted).flat_map(|pool| items(&pool["_nodes"]));
     let (nodes, totals) = api::page(wanted.cloned().collect(), request, ["pageNumber", "pageSize"])?;
     Ok(Reply::json(200, &json!({"nodes": nodes, "page": totals})))
 }

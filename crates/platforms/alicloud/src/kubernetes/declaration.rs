@@ -1,20 +1,22 @@
 //! The attributes of a managed cluster.
 
+use flotilla_engine::documents::text;
 use flotilla_engine::schema::*;
 use flotilla_engine::{Blocks, Json, Value};
 
 use super::removed;
-use crate::{naming, tags};
+use crate::{blanks, naming, tags};
 
 pub const BASIC_SPEC: &str = "ack.standard";
 const SPECS: &[&str] = &[BASIC_SPEC, "ack.pro.small", "ack.pro.xlarge", "ack.pro.2xlarge", "ack.pro.4xlarge"];
 const BALANCER_SPECS: &[&str] =
     &["slb.s1.small", "slb.s2.small", "slb.s2.medium", "slb.s3.small", "slb.s3.medium", "slb.s3.large"];
-const ENDPOINT_CHANGES: &[&str] = &["control_plane_endpoints_config"];
+const ENDPOINT_CHANGES: &[&str] = &["control_plane_endpoints_config.load_balancers_config"];
 const AT_CREATION: Effect = Ignored("The platform takes it only when it creates a cluster.");
 
 pub fn attributes() -> Vec<Attribute> {
-    [general(), network(), security(), operations(), provider_only(), results(), removed::attributes()].concat()
+    let all = [general(), network(), security(), operations(), provider_only(), results(), removed::attributes()];
+    blanks::as_zeros(&all.concat(), &["encryption_provider_key", "control_plane_log_components"])
 }
 
 /// Sent by a create, and never reported.
@@ -40,15 +42,16 @@ fn general() -> Vec<Attribute> {
     let by_addon_resource = Ignored("It only installs add-ons with a new cluster. Use alicloud_cs_kubernetes_addon.");
     let addon = [
         optional("name", Text, by_addon_resource, "The add-on's name."),
-        optional("config", Text, by_addon_resource, "Its settings, in JSON."),
-        optional("version", Text, by_addon_resource, "Its version."),
+        optional("config", Text, by_addon_resource, "Its settings, in JSON.").blank_as_zero(),
+        optional("version", Text, by_addon_resource, "Its version.").blank_as_zero(),
         optional("disabled", Bool, by_addon_resource, "Leaves out an add-on that is installed by default.")
             .default(false),
     ];
     vec![
         naming::name(),
         naming::name_prefix(),
-        chosen("profile", Text, ReplaceOnceSet, "`Default`, `Edge`, `Serverless` or `Acs`."),
+        chosen("profile", Text, ReplaceOnceSet, "`Default`, `Edge`, `Serverless` or `Acs`.")
+            .omitted(Omitted::Means("Default".into())),
         chosen("version", Text, Update, "The Kubernetes version. A change upgrades the cluster.")
             .moves_by_itself(|cluster| {
                 cluster.at("operation_policy.cluster_auto_upgrade.enabled").as_bool() == Some(true)
@@ -79,7 +82,9 @@ fn network() -> Vec<Attribute> {
         computed("endpoint", Text, "The address that it serves."),
     ];
     let dns = [
-        chosen("bind_vpcs", list(Text), Update, "The VPCs in which the name resolves.").unordered(),
+        chosen("bind_vpcs", list(Text), Update, "The VPCs in which the name resolves.")
+            .omitted(Omitted::Unmanaged)
+            .unordered(),
         chosen("enabled", Bool, Update, "Whether the API server has an internal name.").omitted(Omitted::Nothing),
     ];
     let endpoints = [
@@ -108,10 +113,12 @@ fn network() -> Vec<Attribute> {
         optional("proxy_mode", Text, ReplaceOnceSet, "The mode of kube-proxy.")
             .default("ipvs")
             .check(one_of(&["iptables", "ipvs", "nftables"])),
-        chosen("ip_stack", Text, ReplaceOnceSet, "`ipv4` or `dual`.").check(one_of(&["ipv4", "dual"])),
+        chosen("ip_stack", Text, ReplaceOnceSet, "`ipv4` or `dual`.")
+            .omitted(Omitted::Means("ipv4".into()))
+            .check(one_of(&["ipv4", "dual"])),
         optional("cluster_domain", Text, ReplaceOnceSet, "The cluster's DNS domain.").default("cluster.local"),
         initial("new_nat_gateway", Bool, "Whether the VPC gets a NAT gateway.").default(true).sent_to("snat_entry"),
-        initial("slb_internet_enabled", Bool, "Whether the API server gets a public address.")
+        optional("slb_internet_enabled", Bool, AT_CREATION, "Whether the API server gets a public address.")
             .default(true)
             .sent_to("endpoint_public_access"),
         initial("load_balancer_spec", Text, "The size of the API server's load balancer.")
@@ -129,6 +136,9 @@ fn security() -> Vec<Attribute> {
     fn joined(audiences: &Value) -> Json {
         audiences.items().iter().filter_map(Value::text).collect::<Vec<_>>().join(",").into()
     }
+    fn with_commas(names: &Json) -> Option<Json> {
+        Some(names.as_array()?.iter().filter_map(text).collect::<Vec<_>>().join(",").into())
+    }
     vec![
         chosen("security_group_id", Text, Update, "The control plane's security group."),
         initial("is_enterprise_security_group", Bool, "Whether the platform makes an advanced security group.")
@@ -138,7 +148,10 @@ fn security() -> Vec<Attribute> {
         optional("service_account_issuer", Text, Replace, "The issuer of service account tokens.").never_read(),
         optional("api_audiences", list(Text), Replace, "The audiences of those tokens.").encoded(joined).never_read(),
         optional("custom_san", Text, Update, "Further names in the API server's certificate, joined with commas.")
-            .same_when(same_items),
+            .same_when(same_items)
+            .read_from("meta_data.ExtraCertSAN")
+            .decoded(with_commas)
+            .absent(Absent::Cleared),
         initial("user_ca", Text, "The path of a certificate authority of your own, or its PEM text.").not_in_body(),
         optional(
             "enable_rrsa",
@@ -153,7 +166,8 @@ fn security() -> Vec<Attribute> {
         chosen("disable_encryption", Bool, Update, "Turns the encryption of secrets off.")
             .not_in_body()
             .read_from("meta_data.Capabilities.DisableEncryption")
-            .follows(&["encryption_provider_key"]),
+            .follows(&["encryption_provider_key"])
+            .ends_as(false),
     ]
 }
 
@@ -174,13 +188,13 @@ fn operations() -> Vec<Attribute> {
     ];
     let audit = [
         chosen("enabled", Bool, Update, "Whether it is kept.").omitted(Omitted::Nothing).read_from("audit_enabled"),
-        chosen("sls_project_name", Text, Update, "The Log Service project.").follows(&["audit_log_config.enabled"]),
+        chosen("sls_project_name", Text, Update, "The Log Service project."),
     ];
-    let log_changes = &["control_plane_log_components"];
     vec![
         block("maintenance_window", "When the platform may do maintenance.", window)
             .single()
             .computed()
+            .omitted(Omitted::Unmanaged)
             .updated(Blocks::WholeWithRemovals),
         block(
             "operation_policy",
@@ -189,17 +203,20 @@ fn operations() -> Vec<Attribute> {
         )
         .single()
         .computed()
+        .omitted(Omitted::Unmanaged)
         .updated(Blocks::WholeWithRemovals),
         optional("control_plane_log_components", list(Text), Update, "The components whose logs are collected.")
             .unordered()
-            .wire("controlplane_log_components"),
+            .sent_to("controlplane_log_components")
+            .read_from("control_plane_log.components")
+            .absent(Absent::Cleared),
         chosen("control_plane_log_ttl", Text, Update, "Days for which those logs are kept; 30 by default.")
             .check(integer_text())
-            .wire("controlplane_log_ttl")
-            .follows(log_changes),
+            .sent_to("controlplane_log_ttl")
+            .read_from("control_plane_log.log_ttl"),
         chosen("control_plane_log_project", Text, Update, "The Log Service project for those logs.")
-            .wire("controlplane_log_project")
-            .follows(log_changes),
+            .sent_to("controlplane_log_project")
+            .read_from("control_plane_log.log_project"),
         block("audit_log_config", "The API server's audit log.", audit).single().computed(),
     ]
 }
@@ -248,10 +265,12 @@ fn results() -> Vec<Attribute> {
         computed("worker_ram_role_name", Text, "The nodes' RAM role."),
         computed("connections", map(Text), "The API server's URLs and public address, and the services' domain.")
             .follows(ENDPOINT_CHANGES),
-        computed("slb_internet", Text, "The API server's public address.").follows(ENDPOINT_CHANGES),
-        computed("slb_intranet", Text, "The API server's address in the VPC.").follows(ENDPOINT_CHANGES),
-        computed("slb_id", Text, "The API server's load balancer.").follows(ENDPOINT_CHANGES),
-        computed("nat_gateway_id", Text, "The VPC's first NAT gateway."),
+        computed("slb_internet", Text, "The API server's public address.").blank_as_zero().follows(ENDPOINT_CHANGES),
+        computed("slb_intranet", Text, "The API server's address in the VPC.")
+            .blank_as_zero()
+            .follows(ENDPOINT_CHANGES),
+        computed("slb_id", Text, "The API server's load balancer.").blank_as_zero().follows(ENDPOINT_CHANGES),
+        computed("nat_gateway_id", Text, "The VPC's first NAT gateway.").blank_as_zero(),
         computed("rrsa_metadata", objects(rrsa), "What RAM roles for service accounts need.")
             .read_from("rrsa")
             .follows(&["enable_rrsa"]),

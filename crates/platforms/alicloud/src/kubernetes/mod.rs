@@ -3,40 +3,29 @@
 mod declaration;
 mod reading;
 mod removed;
+mod review;
 mod updating;
 
-use declaration::BASIC_SPEC;
 use flotilla_engine::documents::{items, put};
 use flotilla_engine::net::Method;
-use flotilla_engine::schema::{Declaration, Names, ReplaceOnceSet};
+use flotilla_engine::schema::{Declaration, Names};
 use flotilla_engine::{
     Change, Context, Id, Json, Object, Resource, Result, Review, Started, Value, async_trait, json, read_text,
 };
 
 use crate::client::Alicloud;
 use crate::documents::{ids, prune, take};
-use crate::handle::{Handle, Place};
+use crate::handle::{Handle, Place, unwell_state};
 use crate::{naming, network, task};
 
 pub const CLUSTER_TYPE: &str = "ManagedKubernetes";
 const INTERNAL_NAME: &str = "control_plane_endpoints_config.internal_dns_config";
-const FIRST_VERSION_WITH_RRSA: [u32; 3] = [1, 22, 3];
+const LIFT_PROTECTION: &str = "To delete it, first apply deletion_protection = false.";
 
 pub struct ManagedKubernetes;
 
 fn handle<'a>(cloud: &'a Alicloud, context: &'a Context, cluster: &'a Object) -> Handle<'a> {
     Handle::new(cloud, context, Place::Cluster(cluster.id.as_str()))
-}
-
-/// Whether a version such as `1.32.1-aliyun.1` is below these numbers, as far as both go.
-fn is_older(version: &Value, than: &[u32]) -> bool {
-    let numbers = version_numbers(version);
-    numbers.iter().zip(than).find(|(own, other)| own != other).is_some_and(|(own, other)| own < other)
-}
-
-fn version_numbers(version: &Value) -> Vec<u32> {
-    let parts = version.as_str().unwrap_or_default().split(|character: char| !character.is_ascii_digit());
-    parts.filter_map(|part| part.parse().ok()).collect()
 }
 
 #[async_trait]
@@ -112,7 +101,7 @@ impl Resource<Alicloud> for ManagedKubernetes {
         }
         let is_protected = object.values["deletion_protection"].as_bool() == Some(true);
         cluster.delete(call).await.map_err(|error| match error.advice() {
-            None if is_protected => error.advise("To delete it, first apply deletion_protection = false."),
+            None if is_protected => error.advise(LIFT_PROTECTION),
             _ => error,
         })
     }
@@ -126,60 +115,16 @@ impl Resource<Alicloud> for ManagedKubernetes {
     }
 
     fn review(&self, plan: &mut Review<'_>) {
-        let (prior, wanted) = (plan.prior, plan.wanted);
-        let has_rrsa = wanted["enable_rrsa"].as_bool() == Some(true);
-        // An update turns it on before it upgrades.
-        let is_update = plan.is_in_place();
-        let version = if is_update { &prior["version"] } else { &wanted["version"] };
-        if has_rrsa && plan.touches("enable_rrsa") && is_older(version, &FIRST_VERSION_WITH_RRSA) {
-            plan.refuse(
-                "enable_rrsa",
-                "The cluster is too old for RRSA",
-                "Upgrade it to 1.22.3-aliyun.1 or later first.",
-            );
+        review::review(plan);
+    }
+
+    fn review_destroy(&self, plan: &mut Review<'_>) {
+        if plan.prior["deletion_protection"].as_bool() == Some(true) {
+            plan.warn("", "The platform will refuse to delete the cluster", LIFT_PROTECTION);
         }
-        if !is_update {
-            return;
-        }
-        // These are fixed when a cluster is created, but not reported for every cluster, so state may lack them.
-        for argument in plan.changed().into_iter().filter(|argument| argument.effect == Some(ReplaceOnceSet)) {
-            let name = argument.name;
-            if !plan.config[name].is_null() {
-                let detail = "The platform reports no value for it, so the configured one is taken on trust. To \
-                    rebuild the cluster with it, use -replace.";
-                plan.warn(name, format!("Setting {name} does not affect the cluster"), detail);
-            }
-        }
-        if plan.touches("enable_rrsa") && !has_rrsa && !wanted["enable_rrsa"].is_unknown() {
-            plan.refuse(
-                "enable_rrsa",
-                "RRSA cannot be turned off",
-                "Set enable_rrsa = true. To rebuild the cluster, use -replace.",
-            );
-        }
-        if is_older(&wanted["version"], &version_numbers(version)) {
-            let detail = format!("It runs {}. Set version to that or later.", version.as_str().unwrap_or_default());
-            plan.refuse("version", "A cluster cannot be downgraded", detail);
-        } else if plan.touches("version") && wanted.at("upgrade_policy.control_plane_only").as_bool() != Some(true) {
-            let detail = "To leave them as they are, set control_plane_only in upgrade_policy.";
-            plan.warn("version", "The upgrade also rolls the cluster's nodes", detail);
-        }
-        if wanted["cluster_spec"].text() == Some(BASIC_SPEC)
-            && prior["cluster_spec"].text().is_some_and(|spec| spec != BASIC_SPEC)
-        {
-            plan.refuse(
-                "cluster_spec",
-                "A Pro cluster cannot become basic",
-                "Restore cluster_spec. To rebuild the cluster, use -replace.",
-            );
-        }
-        let key = &wanted["encryption_provider_key"];
-        if plan.touches("encryption_provider_key") && key.text().is_none() && !key.is_unknown() {
-            let detail = "Restore the key. To stop encrypting secrets, set disable_encryption = true.";
-            plan.refuse("encryption_provider_key", "Removing the key does not turn encryption off", detail);
-        }
-        if plan.touches("skip_set_certificate_authority") {
-            plan.plan("certificate_authority", Value::Unknown);
-        }
+    }
+
+    fn ailments(&self, cluster: &Json) -> Vec<String> {
+        Vec::from_iter(unwell_state(cluster))
     }
 }

@@ -1,8 +1,8 @@
 //! One document for a cluster, from the six calls that know its parts.
 
-use flotilla_engine::documents::{items, put, text};
+use flotilla_engine::documents::{put, text};
 use flotilla_engine::net::{Method, Url};
-use flotilla_engine::{ClusterAccess, Error, Json, Result, Value, json, write_private};
+use flotilla_engine::{ClusterAccess, Error, Json, Result, Value, json};
 
 use super::CLUSTER_TYPE;
 use crate::client::tolerated;
@@ -41,7 +41,7 @@ pub async fn read(cluster: Handle<'_>, stored: &Value) -> Result<Option<Json>> {
     if let Some(kind) = text(&found["cluster_type"]).filter(|kind| *kind != CLUSTER_TYPE) {
         return Err(Error::new(format!("{} is a cluster of the type {kind}, not {CLUSTER_TYPE}.", cluster.name())));
     }
-    unfold(&mut found, stored);
+    unfold(&mut found, cluster, stored);
     if has_failed(&found) || matches!(state(&found), "initial" | "deleting") {
         return Ok(Some(found));
     }
@@ -49,28 +49,14 @@ pub async fn read(cluster: Handle<'_>, stored: &Value) -> Result<Option<Json>> {
         None => gateway_of(text(&found["vpc_id"]).map(str::to_owned)).await,
         asked => asked,
     };
-    let log = log?;
-    put(&mut found, "controlplane_log_components", items(&log["components"]));
-    put(&mut found, "controlplane_log_ttl", log["log_ttl"].clone());
-    put(&mut found, "controlplane_log_project", log["log_project"].clone());
-    put(&mut found, "audit_log_config", audit?);
-
-    let balancer = resources.map(|resources| {
-        let is_balancer =
-            |entry: &&Json| matches!(text(&entry["resource_type"]), Some("SLB" | "ALIYUN::SLB::LoadBalancer"));
-        json!(
-            items(&resources)
-                .iter()
-                .find(is_balancer)
-                .and_then(|entry| text(&entry["instance_id"]))
-                .unwrap_or_default()
-        )
-    });
     let extras = [
-        ("slb_id", balancer),
-        ("nat_gateway_id", gateway.unwrap_or(Ok(String::new())).map(Json::from)),
+        ("control_plane_log", log.map(unless_empty)),
+        ("audit_log_config", audit.map(unless_empty)),
+        ("slb_id", resources.map(|resources| first_balancer(&resources))),
+        ("nat_gateway_id", gateway.unwrap_or(Ok(Json::Null))),
         ("certificate_authority", credential.map(|access| hand_over(cluster, &access, stored))),
     ];
+    // A cluster that is out of order may refuse these calls, and must still be possible to destroy.
     for (name, extra) in extras {
         match tolerated(extra)? {
             Ok(value) => put(&mut found, name, value),
@@ -83,26 +69,48 @@ pub async fn read(cluster: Handle<'_>, stored: &Value) -> Result<Option<Json>> {
     Ok(Some(found))
 }
 
+/// An object with nothing in it does not say that anything was cleared.
+fn unless_empty(reply: Json) -> Json {
+    let tells_nothing = reply.as_object().is_none_or(|fields| fields.values().all(Json::is_null));
+    if tells_nothing { Json::Null } else { reply }
+}
+
+/// Its id: `""` if there is none, and null if the list does not say.
+fn first_balancer(resources: &Json) -> Json {
+    let Some(resources) = resources.as_array() else { return Json::Null };
+    for resource in resources {
+        match text(&resource["resource_type"]) {
+            Some("SLB" | "ALIYUN::SLB::LoadBalancer") => return text(&resource["instance_id"]).into(),
+            Some(_) => {}
+            None => return Json::Null,
+        }
+    }
+    "".into()
+}
+
 fn skips_credential(stored: &Value) -> bool {
     stored["skip_set_certificate_authority"].as_bool() == Some(true)
 }
 
-/// Writes the key files, and gives what state is to hold of the credential.
+/// Provides the key files, and gives what state is to hold of the credential.
 fn hand_over(cluster: Handle<'_>, access: &ClusterAccess, stored: &Value) -> Json {
     let parts = certificate_authority(access);
     for (argument, part) in KEY_FILES {
         let Some((file, contents)) = stored[argument].text().zip(text(&parts[part])) else { continue };
-        // An error would taint a new cluster for the sake of a file.
-        if let Err(error) = write_private(&cluster.cloud.environment.path(file), contents.as_bytes()) {
-            cluster.context.warn(format!("The file of {argument} was not written"), error.message());
+        match cluster.context.provide_file(&cluster.cloud.environment.path(file), contents.as_bytes()) {
+            Ok(true) => {}
+            // The plan then sets the argument again, and its apply writes the file.
+            Ok(false) => cluster.context.store(argument, Value::Null),
+            // An error would taint a new cluster for the sake of a file.
+            Err(error) => cluster.context.warn(format!("The file of {argument} was not written"), error.message()),
         }
     }
     if skips_credential(stored) { certificate_authority(&ClusterAccess::default()) } else { parts }
 }
 
 /// Opens the documents inside strings, and puts what has several possible places into one.
-fn unfold(cluster: &mut Json, stored: &Value) {
-    let (meta, urls) = (embedded(&cluster["meta_data"]), embedded(&cluster["master_url"]));
+fn unfold(cluster: &mut Json, handle: Handle<'_>, stored: &Value) {
+    let mut meta = unless_empty(embedded(&cluster["meta_data"]));
     let older_places = [
         ("container_cidr", cluster["parameters"]["ContainerCIDR"].clone()),
         ("service_cidr", cluster["parameters"]["ServiceCIDR"].clone()),
@@ -117,43 +125,52 @@ fn unfold(cluster: &mut Json, stored: &Value) {
             put(cluster, field, Some(older).filter(|older| older != ""));
         }
     }
-    let names = if meta["ExtraCertSAN"].is_array() { &meta["ExtraCertSAN"] } else { &cluster["extra_sans"] };
-    // Only a reply that has its metadata can say by silence that there are no names, or that RRSA is off.
-    let is_told = |part: &Json| meta.is_object() || !part.is_null();
-    let names = is_told(names).then(|| items(names).iter().filter_map(text).collect::<Vec<_>>().join(","));
-    put(cluster, "custom_san", names);
-
+    if !meta["ExtraCertSAN"].is_array() && cluster["extra_sans"].is_array() {
+        put(&mut meta, "ExtraCertSAN", cluster["extra_sans"].clone());
+    }
     let rrsa = if meta["RRSAConfig"].is_object() { &meta["RRSAConfig"] } else { &cluster["rrsa_config"] };
-    let is_on = rrsa["enabled"] == true;
-    let detail = |field: &str| text(&rrsa[field]).filter(|_| is_on).unwrap_or_default();
-    let rrsa = is_told(rrsa).then(|| {
-        json!({
-            "enabled": is_on,
-            "rrsa_oidc_issuer_url": detail("issuer").split(',').next(),
-            "ram_oidc_provider_name": detail("oidc_name"),
-            "ram_oidc_provider_arn": detail("oidc_arn"),
-        })
-    });
+    let rrsa = rrsa_metadata(rrsa, stored);
     put(cluster, "rrsa", rrsa);
     put(cluster, "meta_data", meta);
-    add_addresses(cluster, &urls);
+    add_addresses(cluster, handle);
     keep_own_balancers(cluster, stored);
 }
 
-fn add_addresses(cluster: &mut Json, urls: &Json) {
-    let [public, private] =
-        ["api_server_endpoint", "intranet_api_server_endpoint"].map(|key| text(&urls[key]).unwrap_or_default());
+fn rrsa_metadata(rrsa: &Json, stored: &Value) -> Json {
+    let is_on = match rrsa["enabled"].as_bool() {
+        Some(is_on) => is_on,
+        // It cannot be turned off, so silence leaves it as it was.
+        None if stored["enable_rrsa"].as_bool() == Some(true) => return Json::Null,
+        None => false,
+    };
+    let detail = |field: &str| if is_on { text(&rrsa[field]) } else { Some("") };
+    json!({
+        "enabled": is_on,
+        "rrsa_oidc_issuer_url": detail("issuer").and_then(|issuers| issuers.split(',').next()),
+        "ram_oidc_provider_name": detail("oidc_name"),
+        "ram_oidc_provider_arn": detail("oidc_arn"),
+    })
+}
+
+fn add_addresses(cluster: &mut Json, handle: Handle<'_>) {
+    let urls = embedded(&cluster["master_url"]);
+    // Every cluster has a private address. Only beside it does the lack of a public one mean that there is none.
+    let Some(private) = text(&urls["intranet_api_server_endpoint"]) else { return };
+    let public = text(&urls["api_server_endpoint"]).unwrap_or_default();
     let host = |url: &str| Url::parse(url).ok().and_then(|url| url.host_str().map(str::to_owned));
-    let [id, region] = ["cluster_id", "region_id"].map(|field| text(&cluster[field]).unwrap_or_default());
+    let region = text(&cluster["region_id"]).unwrap_or(handle.cloud.region());
     let mut connections = json!({
         "api_server_internet": public,
         "api_server_intranet": private,
-        "service_domain": format!("*.{id}.{region}.alicontainer.com"),
+        "service_domain": format!("*.{}.{region}.alicontainer.com", handle.name()),
     });
-    host(public).into_iter().for_each(|host| put(&mut connections, "master_public_ip", host));
+    if let Some(host) = host(public) {
+        put(&mut connections, "master_public_ip", host);
+    }
     put(cluster, "connections", connections);
+    put(cluster, "slb_internet_enabled", !public.is_empty());
     put(cluster, "slb_internet", host(public).unwrap_or_default());
-    put(cluster, "slb_intranet", host(private).unwrap_or_default());
+    put(cluster, "slb_intranet", host(private));
 }
 
 /// The service lists every endpoint's load balancer, and a configuration may speak of just one.

@@ -6,7 +6,7 @@ use flotilla_engine::schema::*;
 use flotilla_engine::{Blocks, Json, Value};
 
 use super::node_config::{self, bool_as_text};
-use crate::tags;
+use crate::{blanks, tags};
 
 const IMAGE_TYPES: &[&str] = &[
     "AliyunLinux",
@@ -46,6 +46,12 @@ const DATA_DISKS: &[&str] = &[
 ];
 const INTERNET_CHARGES: &[&str] = &["PayByBandwidth", "PayByTraffic"];
 
+/// The vendor leaves these null when they are not reported, so that `"0"` can be a value.
+const NUMBERS_AS_TEXT: &[&str] =
+    &["desired_size", "on_demand_base_capacity", "on_demand_percentage_above_base_capacity"];
+/// Every pool has these, so a reply that lacks one is incomplete.
+const ALWAYS_THERE: &[&str] = &["vswitch_ids", "system_disk_size", "install_cloud_monitor"];
+
 /// An argument that has its own name within `scaling_group`.
 macro_rules! in_group {
     ($name:literal, $shape:expr, $effect:expr, $description:literal) => {
@@ -61,7 +67,14 @@ macro_rules! in_kubernetes {
 }
 
 pub fn attributes() -> Vec<Attribute> {
-    [general(), size(), machines(), billing(), system_disk(), access(), kubernetes(), upkeep()].concat()
+    let all = [general(), size(), machines(), billing(), system_disk(), access(), kubernetes(), upkeep()].concat();
+    blanks::as_zeros(&all, NUMBERS_AS_TEXT).into_iter().map(cleared_if_only_users_set_it).collect()
+}
+
+/// The service may leave out a setting that has been emptied, and the vendor's provider reads it so.
+fn cleared_if_only_users_set_it(attribute: Attribute) -> Attribute {
+    let is_untold = attribute.is_computed() || ALWAYS_THERE.contains(&attribute.name);
+    if is_untold { attribute } else { attribute.absent(Absent::Cleared) }
 }
 
 /// Modules write 0 for "not set", which the service refuses.
@@ -98,10 +111,13 @@ fn general() -> Vec<Attribute> {
         optional("resource_group_id", Text, Update, "The resource group.")
             .computed()
             .wire("nodepool_info.resource_group_id"),
-        optional("type", Text, Replace, "`ess` or `lingjun`.").computed().wire("nodepool_info.type"),
+        optional("type", Text, Replace, "`ess` or `lingjun`.")
+            .computed()
+            .omitted(Omitted::Means("ess".into()))
+            .wire("nodepool_info.type"),
         switch("auto_mode", "Auto Mode.", optional("enabled", Bool, Replace, "Whether it is on.").wire("enable")),
         switch("tee_config", "Confidential computing.", optional("tee_enable", Bool, Replace, "Whether it is on.")),
-        block("eflo_node_group", "The Lingjun group that the pool stands for.", lingjun_group).single().never_read(),
+        block("eflo_node_group", "The Lingjun group that the pool stands for.", lingjun_group).single().computed(),
         tags::attribute("The tags of the pool's ECS instances.").wire("scaling_group.tags"),
         setting("force_delete", Bool, "Whether a pool that has nodes may be deleted; true by default.")
             .omitted(Omitted::Means(true.into())),
@@ -142,11 +158,12 @@ fn size() -> Vec<Attribute> {
             .conflicts_with(&["instances"])
             .sent_to("count")
             .read_from("status.total_nodes")
-            .follows(&["desired_size", "instances", "scaling_config"])
+            .follows(&["instances"])
             .deprecated("Use desired_size."),
-        block("scaling_config", "Autoscaling.", autoscaling)
+        block("scaling_config", "Autoscaling. Removing the block turns it off.", autoscaling)
             .single()
             .computed()
+            .omitted(Omitted::Unmanaged)
             .conflicts_with(&["instances", "node_count"])
             .wire("auto_scaling")
             .updated(Blocks::WholeWithRemovals),
@@ -193,8 +210,9 @@ fn machines() -> Vec<Attribute> {
         optional("private_pool_options_match_criteria", Text, Update, "`Open`, `Target` or `None`.")
             .wire("match_criteria"),
     ];
-    let tokens =
-        optional("http_tokens", Text, Replace, "Whether it needs a token.").check(one_of(&["optional", "required"]));
+    let tokens = optional("http_tokens", Text, Replace, "Whether it needs a token.")
+        .omitted(Omitted::Means("optional".into()))
+        .check(one_of(&["optional", "required"]));
     vec![
         in_group!("vswitch_ids", list(Text), Update, "The nodes' vSwitches."),
         in_group!("instance_types", list(Text), Update, "ECS instance types, in order of preference."),
@@ -211,7 +229,6 @@ fn machines() -> Vec<Attribute> {
         in_group!("platform", Text, Update, "The older way to choose the operating system.")
             .computed()
             .check(one_of(&["CentOS", "AliyunLinux", "Windows", "WindowsCore"]))
-            .follows(&["image_id", "image_type"])
             .deprecated("Use image_type."),
         in_group!("multi_az_policy", Text, Update, "How nodes are spread over zones.").computed().check(one_of(&[
             "PRIORITY",
@@ -383,7 +400,9 @@ fn kubernetes() -> Vec<Attribute> {
         in_kubernetes!("cpu_policy", Text, Update, "The CPU manager's policy.")
             .computed()
             .check(one_of(&["static", "none"])),
-        in_kubernetes!("node_name_mode", Text, Replace, "How nodes are named.").computed(),
+        in_kubernetes!("node_name_mode", Text, Replace, "How nodes are named.")
+            .computed()
+            .omitted(Omitted::Means("nodeip".into())),
         optional("runtime_name", Text, Update, "The container runtime.").computed().wire("kubernetes_config.runtime"),
         in_kubernetes!("runtime_version", Text, Update, "Its version.")
             .moves_by_itself(is_auto_upgraded)
@@ -404,6 +423,7 @@ fn kubernetes() -> Vec<Attribute> {
 
 fn upkeep() -> Vec<Attribute> {
     let switch = |name, description| optional(name, Bool, Update, description).computed();
+    let duty = |name, description| switch(name, description).omitted(Omitted::Unmanaged);
     let policy = |name, description, members: Vec<Attribute>| block(name, description, members).single().computed();
     let surge =
         |name, wire, description| optional(name, Integer, Update, description).wire(wire).deprecated("Remove it.");
@@ -411,15 +431,15 @@ fn upkeep() -> Vec<Attribute> {
     let severity = optional("vul_level", Text, Update, "The severities to fix, joined with commas.").computed();
     let management = [
         optional("enable", Bool, Update, "Whether the platform looks after the nodes.").default(true),
-        switch("auto_repair", "Whether it repairs nodes."),
+        duty("auto_repair", "Whether it repairs nodes."),
         policy("auto_repair_policy", "How it repairs them.", vec![restart()]),
-        switch("auto_upgrade", "Whether it upgrades nodes."),
+        duty("auto_upgrade", "Whether it upgrades nodes."),
         policy(
             "auto_upgrade_policy",
             "What it upgrades.",
             vec![switch("auto_upgrade_kubelet", "Whether the kubelet is.")],
         ),
-        switch("auto_vul_fix", "Whether it fixes vulnerabilities."),
+        duty("auto_vul_fix", "Whether it fixes vulnerabilities."),
         policy("auto_vul_fix_policy", "How it fixes them.", vec![restart(), severity]),
         positive("max_unavailable", Integer, "The most nodes that are out of service at once.")
             .omitted(Omitted::Kept)
@@ -442,10 +462,15 @@ fn upkeep() -> Vec<Attribute> {
         setting("node_names", list(Text), "The nodes to upgrade; all by default."),
     ];
     vec![
-        block("management", "What the platform does for the nodes by itself.", management)
-            .single()
-            .computed()
-            .updated(Blocks::WholeWithRemovals),
+        block(
+            "management",
+            "What the platform does for the nodes by itself. Removing the block turns it off.",
+            management,
+        )
+        .single()
+        .computed()
+        .omitted(Omitted::Unmanaged)
+        .updated(Blocks::WholeWithRemovals),
         block("upgrade_policy", "What the existing nodes are to run. A change upgrades them.", upgrade)
             .single()
             .local(),

@@ -1,8 +1,10 @@
 //! `alicloud_cs_kubernetes_node_pool`.
 
 mod declaration;
+mod health;
 mod node_config;
 mod nodes;
+mod review;
 mod updating;
 
 use flotilla_engine::documents::{items, put, text};
@@ -20,6 +22,9 @@ use crate::handle::{Handle, Place, split_id};
 use crate::task;
 
 const ID_FORM: &str = "<cluster id>:<node pool id>";
+/// The blocks that turn a feature on, with their names on the wire. Beside a locked release that does not compute them,
+/// state loses such a block once it is not written, so a note of the same name says that the feature is on.
+const FEATURES: [(&str, &str); 2] = [("scaling_config", "auto_scaling"), ("management", "management")];
 
 pub struct NodePool;
 
@@ -64,8 +69,17 @@ fn node_count(pool: &Value) -> Option<i64> {
     match pool["desired_size"].text() {
         Some(size) => size.parse().ok(),
         None if !pool["instances"].items().is_empty() => pool["instances"].items().len().try_into().ok(),
-        None => pool["node_count"].as_i64(),
+        None => Some(within_limits(pool["node_count"].as_i64()?, &pool["scaling_config"][0])),
     }
+}
+
+fn within_limits(count: i64, autoscaling: &Value) -> i64 {
+    if autoscaling["enable"].as_bool() != Some(true) {
+        return count;
+    }
+    let fewest = autoscaling["min_size"].as_i64().unwrap_or(0);
+    let most = autoscaling["max_size"].as_i64().unwrap_or(i64::MAX);
+    count.min(most).max(fewest)
 }
 
 #[async_trait]
@@ -108,6 +122,16 @@ impl Resource<Alicloud> for NodePool {
         let pool = handle(cloud, context, &object.id)?;
         let Some(mut found) = pool.describe().await? else { return Ok(None) };
         put(&mut found, "cluster_id", pool.cluster_id());
+        // The vendor's provider would plan to remove a blank block.
+        if ["cluster_id", "group_id"].iter().all(|field| text(&found["eflo_node_group"][field]).is_none()) {
+            take(&mut found, "eflo_node_group");
+        }
+        for (block, field) in FEATURES {
+            if let Some(is_on) = found[field]["enable"].as_bool() {
+                context.set_note(block, is_on.then_some(true).into());
+            }
+        }
+        health::add_findings(&mut found, pool, &object.values).await?;
         Ok(Some(found))
     }
 
@@ -137,55 +161,18 @@ impl Resource<Alicloud> for NodePool {
     }
 
     fn review(&self, plan: &mut Review<'_>) {
-        let (config, wanted) = (plan.config, plan.wanted);
-        let elastic_ip = ["is_bond_eip", "eip_bandwidth", "eip_internet_charge_type"];
-        let is_set = |value: &Value| !is_blank(value) && !value.is_unknown() && value.as_bool() != Some(false);
-        let has_elastic_ip = elastic_ip.iter().any(|name| is_set(&config["scaling_config"][0][*name]));
-        if has_elastic_ip && config["internet_charge_type"].text().is_some() {
-            let detail = "It cannot be set together with the elastic IP arguments of scaling_config. Remove one side.";
-            plan.refuse("internet_charge_type", "Conflicting arguments", detail);
-        }
-        if !plan.is_in_place() {
-            return;
-        }
-        if plan.touches("upgrade_policy") && updating::asks_for_upgrade(wanted) {
-            review_upgrade(plan);
-        }
-        for block in ["kubelet_configuration", "containerd_config"] {
-            if plan.touches(block) {
-                let detail = "The platform changes the existing nodes in batches, as rolling_policy says.";
-                plan.warn(block, format!("The change of {block} rolls through the pool's nodes"), detail);
-            }
-        }
+        review::review(plan);
     }
 
     fn ready_nodes(&self, pool: &Json) -> Option<i64> {
         pool["status"]["healthy_nodes"].as_i64()
     }
 
-    fn explain(&self, pool: &Json) -> Vec<String> {
-        let count = |field: &str| pool["status"][field].as_u64().unwrap_or(0);
-        let nodes = format!(
-            "Of its {} nodes, {} are healthy and {} have failed.",
-            count("total_nodes"),
-            count("healthy_nodes"),
-            count("failed_nodes")
-        );
-        let conditions =
-            items(&pool["status"]["conditions"]).iter().filter_map(|condition| text(&condition["message"]));
-        [nodes].into_iter().chain(conditions.map(str::to_owned)).collect()
+    fn ailments(&self, pool: &Json) -> Vec<String> {
+        health::ailments(pool)
     }
-}
 
-fn review_upgrade(plan: &mut Review<'_>) {
-    for (target, own) in [("image_id", "image_id"), ("runtime", "runtime_name"), ("runtime_version", "runtime_version")]
-    {
-        let pair = plan.wanted["upgrade_policy"][0][target].text().zip(plan.wanted[own].text());
-        if let Some((asked, _)) = pair.filter(|(asked, pools)| asked != pools) {
-            let detail = format!("New nodes would differ from upgraded ones. Set {own} = {asked:?} too.");
-            plan.refuse("upgrade_policy", format!("upgrade_policy.{target} differs from the pool's {own}"), detail);
-        }
+    fn explain(&self, pool: &Json) -> Vec<String> {
+        health::explain(pool)
     }
-    let detail = "The platform upgrades the existing nodes in batches, as rolling_policy says, and may drain them.";
-    plan.warn("upgrade_policy", "The change of upgrade_policy rolls the pool's nodes", detail);
 }

@@ -12,12 +12,27 @@ use crate::handle::Handle;
 /// The most nodes that one `ScaleClusterNodePool` adds.
 const LARGEST_GROWTH: usize = 500;
 
-async fn list(pool: Handle<'_>) -> Result<Vec<Json>> {
-    let call = pool.cluster_call("DescribeClusterNodes", Method::GET, &["nodes"]).query("nodepool_id", pool.name());
+fn list_call(pool: Handle<'_>) -> Call<'_> {
+    pool.cluster_call("DescribeClusterNodes", Method::GET, &["nodes"]).query("nodepool_id", pool.name())
+}
+
+async fn all_pages(call: Call<'_>) -> Result<Vec<Json>> {
     call.pages(["pageNumber", "pageSize"], "nodes", "page").await
 }
 
-fn has(nodes: &[Json], instance: &str) -> bool {
+async fn list(pool: Handle<'_>) -> Result<Vec<Json>> {
+    all_pages(list_call(pool)).await
+}
+
+pub async fn list_briefly(pool: Handle<'_>) -> Result<Vec<Json>> {
+    all_pages(list_call(pool).briefly()).await
+}
+
+pub fn listed_instances(pool: &Value) -> Vec<&str> {
+    pool["instances"].items().iter().filter_map(Value::text).collect()
+}
+
+pub fn has(nodes: &[Json], instance: &str) -> bool {
     nodes.iter().any(|node| node["instance_id"] == instance)
 }
 
@@ -41,16 +56,16 @@ async fn remove(pool: Handle<'_>, instances: &[&str], releases: bool) -> Result<
     change_members(pool, call, |nodes| !instances.iter().any(|instance| has(nodes, instance))).await
 }
 
-/// Attaches the listed instances that the pool lacks, and detaches those that were dropped from the list.
+/// Attaches the instances that were added to the list, and detaches those that were dropped from it.
 pub async fn update_attached(pool: Handle<'_>, change: &Change<'_>) -> Result<()> {
-    fn listed(values: &Value) -> Vec<&str> {
-        values["instances"].items().iter().filter_map(Value::text).collect()
-    }
     if !change.touches("instances") {
         return Ok(());
     }
-    let (nodes, wanted) = (list(pool).await?, listed(&change.wanted));
-    let missing: Vec<_> = wanted.iter().filter(|instance| !has(&nodes, instance)).collect();
+    let (nodes, wanted) = (list(pool).await?, listed_instances(&change.wanted));
+    let earlier = listed_instances(change.prior);
+    // One that was detached elsewhere may be in other use by now, and attaching erases it.
+    let is_new = |instance: &str| !earlier.contains(&instance);
+    let missing: Vec<_> = wanted.iter().filter(|instance| is_new(instance) && !has(&nodes, instance)).collect();
     if !missing.is_empty() {
         let mut body = json!({
             "instances": missing,
@@ -62,7 +77,7 @@ pub async fn update_attached(pool: Handle<'_>, change: &Change<'_>) -> Result<()
         let attach = pool.call("AttachInstancesToNodePool", Method::POST, &["attach"]).body(&body);
         change_members(pool, attach, |nodes| missing.iter().all(|instance| has(nodes, instance))).await?;
     }
-    let mut dropped = listed(change.prior);
+    let mut dropped = earlier.clone();
     dropped.retain(|instance| !wanted.contains(instance) && has(&nodes, instance));
     remove(pool, &dropped, false).await
 }

@@ -19,6 +19,11 @@ const DEPENDANTS: [(&str, &[&str]); 3] = [
 pub async fn update(pool: Handle<'_>, change: &Change<'_>) -> Result<()> {
     pool.idle().await?;
     let mut body = changes(change);
+    let is_noted = pool.context.note("scaling_config").is_some();
+    // The planned values cannot say so where a locked release lacks the block or its switch.
+    if ends_autoscaling(change.prior, &change.wanted, change.is_configured("scaling_config"), is_noted) {
+        put(&mut body, "auto_scaling.enable", false);
+    }
     let node_config =
         [("kubelet_config", take(&mut body, KUBELET)), ("containerd_config", take(&mut body, CONTAINERD))];
     if ["kms_encrypted_password", "kms_encryption_context"].iter().any(|argument| change.touches(argument)) {
@@ -48,6 +53,13 @@ fn changes(change: &Change<'_>) -> Json {
     take(&mut body, "count");
     prune(&mut body, Json::is_null);
     body
+}
+
+/// Whether a fixed size takes the place of autoscaling, in a pool whose state does not say that the block was written.
+pub fn ends_autoscaling(prior: &Value, wanted: &Value, has_block: bool, is_noted: bool) -> bool {
+    let gets_size = is_blank(&prior["desired_size"]) && !is_blank(&wanted["desired_size"]);
+    let stays_on = wanted.at("scaling_config.enable").as_bool().unwrap_or(is_noted);
+    gets_size && !has_block && stays_on
 }
 
 /// Sends those of the named settings that are given.

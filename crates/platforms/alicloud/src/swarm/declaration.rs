@@ -5,6 +5,7 @@ use flotilla_engine::schema::*;
 
 use crate::naming;
 
+pub const DEFAULT_DISK_CATEGORY: &str = "cloud_efficiency";
 const DISK_CATEGORIES: &[&str] =
     &["cloud", "cloud_efficiency", "cloud_ssd", "cloud_essd", "ephemeral_ssd", "local_disk", "all"];
 
@@ -51,7 +52,7 @@ pub fn attributes() -> Vec<Attribute> {
             .moot_when(has_no_nodes)
             .wire("data_disk_size"),
         optional("disk_category", Text, Update, "The data disks' category. A change replaces a cluster with nodes.")
-            .default("cloud_efficiency")
+            .default(DEFAULT_DISK_CATEGORY)
             .check(one_of(DISK_CATEGORIES))
             .moot_when(has_no_nodes)
             .wire("data_disk_category"),

@@ -4,6 +4,7 @@ mod declaration;
 mod nodes;
 mod preflight;
 
+use declaration::DEFAULT_DISK_CATEGORY;
 use flotilla_engine::documents::{put, text};
 use flotilla_engine::net::Method;
 use flotilla_engine::schema::{Declaration, Names};
@@ -13,7 +14,7 @@ use flotilla_engine::{
 
 use crate::client::Alicloud;
 use crate::documents::{ids, prune};
-use crate::handle::{Handle, Place};
+use crate::handle::{Handle, Place, unwell_state};
 use crate::naming;
 use crate::signing::Scheme;
 
@@ -96,7 +97,8 @@ impl Resource<Alicloud> for Swarm {
                 "instance_type": change.encode("instance_type"),
                 "password": change.encode("password"),
                 "data_disk_size": change.encode("disk_size"),
-                "data_disk_category": change.encode("disk_category"),
+                // State has `""` for a cluster without nodes, which counts as the default.
+                "data_disk_category": change.wanted["disk_category"].text().unwrap_or(DEFAULT_DISK_CATEGORY),
                 "ecs_image_id": change.encode("image_id"),
                 "io_optimized": "true",
             });
@@ -139,5 +141,15 @@ impl Resource<Alicloud> for Swarm {
                 format!("It has {from} nodes. Set node_number to that or more. To rebuild it smaller, use -replace.");
             plan.refuse("node_number", "A Swarm cluster cannot shrink", detail);
         }
+        if plan.is_in_place()
+            && plan.touches("node_number")
+            && let Some(nodes) = to.and_then(|to| nodes::after_growth(plan.prior, to))
+        {
+            plan.plan("nodes", nodes);
+        }
+    }
+
+    fn ailments(&self, cluster: &Json) -> Vec<String> {
+        Vec::from_iter(unwell_state(cluster))
     }
 }

@@ -22,10 +22,11 @@ pub async fn certificates(swarm: Handle<'_>) -> Result<Json> {
 /// Adds to a cluster's description what only its nodes can tell. If they cannot be asked, state keeps what it has.
 /// `early` holds the [`certificates`], if they have been asked for already.
 pub async fn add_to(cluster: &mut Json, swarm: Handle<'_>, early: Option<Result<Json>>, stored: &Value) -> Result<()> {
-    if stored["nodes"].is_null() || cluster["size"] == 0 {
-        put(cluster, "nodes", json!([]));
-    }
+    // After a growth, state has places for nodes of which nothing is known yet.
+    let known = stored["nodes"].items().iter().filter(|node| node["id"].text().is_some());
+    put(cluster, "nodes", known.map(Value::to_json).collect::<Json>());
     if cluster["size"] == 0 {
+        put(cluster, "nodes", json!([]));
         // The vendor's spelling of "no disks".
         put(cluster, "data_disk_size", 0);
         put(cluster, "data_disk_category", "");
@@ -39,10 +40,25 @@ pub async fn add_to(cluster: &mut Json, swarm: Handle<'_>, early: Option<Result<
     Ok(())
 }
 
+/// The nodes that there are, and an unknown one for each that is added. `None` if state's list is not complete.
+pub fn after_growth(cluster: &Value, size: i64) -> Option<Value> {
+    let mut nodes = cluster["nodes"].items().to_vec();
+    let size = usize::try_from(size).ok()?;
+    if cluster["node_number"].as_i64() != nodes.len().try_into().ok() || size < nodes.len() {
+        return None;
+    }
+    let unknown: Value = nodes.first()?.entries().map(|(name, _)| (name.to_owned(), Value::Unknown)).collect();
+    nodes.resize(size, unknown);
+    Some(Value::List(nodes))
+}
+
 async fn survey(cluster: &mut Json, swarm: Handle<'_>, early: Option<Result<Json>>, stored: &Value) -> Result<()> {
     let certificates = &if let Some(early) = early { early } else { certificates(swarm).await }?;
     let hosts = ask_master(swarm, text(&cluster["master_url"]).unwrap_or_default(), certificates).await?;
     let ids: Vec<_> = hosts.iter().filter_map(|host| text(&host["InstanceId"])).collect();
+    if ids.len() < hosts.len() {
+        return Err(Error::new("The master lists a node without its instance."));
+    }
     // Disks are attached and grown behind the cluster's back, so they are read only if state has none.
     let lacks_disk = stored["disk_size"].as_i64().is_none_or(|size| size == 0);
     let (instances, disk) =
