@@ -118,7 +118,9 @@ impl Search<'_> {
             return;
         }
         let found_before = self.leftovers.len();
-        if attribute.holds_one_object() {
+        // A block with required members stays in force, and may need the others, so none of them is cleared.
+        let members = attribute.shape.members().unwrap_or_default();
+        if attribute.holds_one_object() && members.iter().all(|member| member.mode != Mode::Required) {
             self.blocks(attribute, value, &Value::Null, place, &name);
         }
         if was_written == Some(true) && !is_unset(attribute, value) {
