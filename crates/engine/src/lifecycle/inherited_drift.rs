@@ -17,18 +17,18 @@ use crate::values::plan::Planner;
 impl<C: Client> Lifecycle<'_, C> {
     /// Tells the run that this object's plan has the platform's value in place of the configured one.
     pub(super) fn pass_on_drift(&self, place: &str, prior: &Value, config: &Value) {
-        if let (Some(id), Some(configured), Some(kept)) =
-            (prior["id"].text(), config.at(place).text(), prior.at(place).text())
-        {
-            self.run.keep_drift(KeptDrift { id: id.into(), configured: configured.into(), kept: kept.into() });
-        }
+        let (Some(configured), Some(kept)) = (config.at(place).text(), prior.at(place).text()) else { return };
+        let is_renamed = self.declaration.label_in(config) == Some(configured);
+        // A child that knows its parent by name has the name that drifted.
+        let Some(parent) = (if is_renamed { Some(configured) } else { prior["id"].text() }) else { return };
+        self.run.keep_drift(KeptDrift { parent: parent.into(), configured: configured.into(), kept: kept.into() });
     }
 
     /// Notes in a refreshed object what the objects that it names have kept in this run.
     pub fn note_parents_drift(&self, refreshed: &mut Stored) {
-        let is_parent = |drift: &KeptDrift| {
-            refreshed.state.entries().any(|(name, value)| name != "id" && value.text() == Some(&drift.id))
-        };
+        let others = refreshed.state.entries().filter(|(name, _)| !matches!(*name, "id" | "name"));
+        let links: Vec<_> = others.filter_map(|(_, value)| value.text()).collect();
+        let is_parent = |drift: &KeptDrift| links.contains(&drift.parent.as_str());
         let parents_drift: Vec<_> = self.run.kept_drift().into_iter().filter(is_parent).collect();
         let private = Private::parse(&refreshed.private);
         if private.parents_drift != parents_drift {
@@ -56,7 +56,7 @@ impl<C: Client> Lifecycle<'_, C> {
                 let detail = format!(
                     "That change was made to {}, and the {} is left as it is. To have it follow, write the new value \
                     into the configuration of that object.",
-                    drift.id,
+                    drift.parent,
                     self.declaration.subject(prior),
                 );
                 warnings.push(Diagnostic::warning(summary, detail).at(locate(self.attributes(), &place)));

@@ -47,7 +47,8 @@ pub struct Cli {
 /// A text that the platform has changed in an object, and that its plan leaves so.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct KeptDrift {
-    pub id: String,
+    /// What the object's children call it.
+    pub parent: String,
     pub configured: String,
     pub kept: String,
 }

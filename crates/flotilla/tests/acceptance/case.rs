@@ -90,8 +90,7 @@ impl Subject {
     /// A new project with the case's surroundings written but not applied.
     pub fn project(&self, case: &Case, cli: Cli, way: Way, turn: usize) -> Project {
         let project = Project::new(cli, way);
-        let variants = case.variants.iter().cycle().nth(turn).cloned().unwrap_or_default();
-        project.sandbox().configure(|settings| settings.variants = variants);
+        project.sandbox().configure(|settings| settings.variants = case.variants_at(turn));
         project.require(self.platform.sources[0]);
         project.write("base.tf", &case.base);
         project
@@ -115,6 +114,10 @@ impl Subject {
 }
 
 impl Case {
+    pub fn variants_at(&self, turn: usize) -> BTreeSet<String> {
+        self.variants.iter().cycle().nth(turn).cloned().unwrap_or_default()
+    }
+
     fn load(folder: &Path, type_name: &str) -> Option<Self> {
         let mut case: Self = serde_json::from_slice(&fs::read(folder.join("case.json")).unwrap())
             .unwrap_or_else(|error| panic!("{}: {error}", folder.display()));

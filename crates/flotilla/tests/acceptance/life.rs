@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use flotilla_engine::schema::Effect::{ReplaceOnceSet, Update};
+use flotilla_engine::schema::Omitted;
 use flotilla_testkit::{Cli, Damage, Effect, Fault, Json, Output, Project, Record, SECRET_MARKER, Way};
 
 use crate::case::{Case, Step, Subject};
@@ -15,11 +16,11 @@ pub fn live(subject: &Subject, cli: Cli, way: Way, turn: usize) {
         let life = Life { subject, case, address: subject.address(), project: subject.project(case, cli, way, turn) };
         let (mut current, edits) = case.steps.split_first().unwrap();
         life.create(current);
-        life.survive_errors_that_are_not_about_it();
         // These do not depend on the CLI, so one of the four runs does each.
         match turn {
             0 => life.be_discovered(),
             1 => life.survive_damaged_replies(),
+            2 => life.survive_errors_that_are_not_about_it(),
             _ => {}
         }
         life.correct_drift();
@@ -28,6 +29,9 @@ pub fn live(subject: &Subject, cli: Cli, way: Way, turn: usize) {
         if tries_ways_out {
             life.get_out_after_drift();
         }
+        // One run under each CLI does, and one with each set of variants.
+        let reads_edits_back =
+            turn == 3 || (0..turn).all(|earlier| case.variants_at(earlier) != case.variants_at(turn));
         for step in edits {
             if step.action == "refuse" {
                 let is_valid = life.refuse(step);
@@ -37,6 +41,9 @@ pub fn live(subject: &Subject, cli: Cli, way: Way, turn: usize) {
                 life.project.configure(&current.hcl);
             } else {
                 updated.extend(life.edit(step));
+                if step.action == "update" && reads_edits_back {
+                    life.read_back();
+                }
                 current = step;
             }
         }
@@ -91,7 +98,6 @@ impl Life<'_> {
             return BTreeSet::new();
         }
         assert_eq!(self.project.id(&self.address), id);
-        self.read_back();
         plan.changed_paths(&self.address)
     }
 
@@ -152,7 +158,13 @@ impl Life<'_> {
         let unread: Vec<_> =
             all.iter().filter(|(_, chain)| chain.iter().any(|attribute| !attribute.is_read_back())).collect();
         let changed = plan.changed_paths(&self.address);
-        let is_unread = |path: &String| unread.iter().any(|(unread, _)| is_within(path, unread));
+        // State also lets go of a value that the platform has filled in where the schema has no room for one.
+        let is_forgotten = |path: &String| {
+            let argument = self.subject.declaration.attribute(path);
+            let is_unmanaged = argument.is_some_and(|argument| argument.omitted == Omitted::Unmanaged);
+            is_unmanaged && plan.change(&self.address)["after"][path] == 0
+        };
+        let is_unread = |path: &String| unread.iter().any(|(unread, _)| is_within(path, unread)) || is_forgotten(path);
         let expected = if changed.iter().any(is_unread) && changed.iter().all(is_unread) { "update" } else { "no-op" };
         plan.expect(&self.address, expected);
         if expected == "update" {
