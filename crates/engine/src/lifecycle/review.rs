@@ -113,6 +113,21 @@ impl<'a> Review<'a> {
         self.overrides.push((path, value.into()));
     }
 
+    /// For a result that lists `from` nodes and is to list `to`: the first ones stay as they are, so that nothing which
+    /// is built on them is disturbed, and each new one is unknown. It does nothing if the stored list is incomplete.
+    pub fn plan_resized(&mut self, path: &'static str, from: i64, to: i64) {
+        /// Past this, the list would cost more than it tells.
+        const MOST_ITEMS: usize = 5000;
+        let stored = self.prior.at(path).items();
+        if let (Ok(from), Ok(to @ ..=MOST_ITEMS)) = (usize::try_from(from), usize::try_from(to))
+            && stored.len() == from
+        {
+            let mut items = stored.to_vec();
+            items.resize(to, Value::Unknown);
+            self.plan(path, Value::List(items));
+        }
+    }
+
     /// Has `update` called although no argument changes. The CLI applies a plan only if some value differs: one that
     /// follows every update, or one given to [`Review::plan`].
     pub fn update_anyway(&mut self) {

@@ -141,11 +141,8 @@ impl Resource<Alicloud> for Swarm {
                 format!("It has {from} nodes. Set node_number to that or more. To rebuild it smaller, use -replace.");
             plan.refuse("node_number", "A Swarm cluster cannot shrink", detail);
         }
-        if plan.is_in_place()
-            && plan.touches("node_number")
-            && let Some(nodes) = to.and_then(|to| nodes::after_growth(plan.prior, to))
-        {
-            plan.plan("nodes", nodes);
+        if let Some(to) = to.filter(|to| *to > from && plan.is_in_place()) {
+            plan.plan_resized("nodes", from, to);
         }
     }
 

@@ -40,18 +40,6 @@ pub async fn add_to(cluster: &mut Json, swarm: Handle<'_>, early: Option<Result<
     Ok(())
 }
 
-/// The nodes that there are, and an unknown one for each that is added. `None` if state's list is not complete.
-pub fn after_growth(cluster: &Value, size: i64) -> Option<Value> {
-    let mut nodes = cluster["nodes"].items().to_vec();
-    let size = usize::try_from(size).ok()?;
-    if cluster["node_number"].as_i64() != nodes.len().try_into().ok() || size < nodes.len() {
-        return None;
-    }
-    let unknown: Value = nodes.first()?.entries().map(|(name, _)| (name.to_owned(), Value::Unknown)).collect();
-    nodes.resize(size, unknown);
-    Some(Value::List(nodes))
-}
-
 async fn survey(cluster: &mut Json, swarm: Handle<'_>, early: Option<Result<Json>>, stored: &Value) -> Result<()> {
     let certificates = &if let Some(early) = early { early } else { certificates(swarm).await }?;
     let hosts = ask_master(swarm, text(&cluster["master_url"]).unwrap_or_default(), certificates).await?;

@@ -6,19 +6,12 @@ use super::group::Group;
 use crate::client::LISTING_LAG;
 use crate::{nodes, status};
 
-/// Beyond this, a plan does not list the nodes one by one.
-const MOST_PLANNED_NODES: usize = 1000;
-
-/// Plans the nodes that stay as they are, so that nothing which is built on their addresses is disturbed.
+/// The newest nodes go first, so those that stay are known.
 pub fn review(plan: &mut Review<'_>) {
-    let count = |values: &Value| usize::try_from(values["num"].as_i64()?).ok();
-    let Some(wanted) = count(plan.wanted).filter(|wanted| *wanted <= MOST_PLANNED_NODES) else { return };
-    let mut nodes = plan.prior["detailed_info"].items().to_vec();
-    let is_steady = count(plan.prior) == Some(nodes.len())
-        && nodes.iter().take(wanted).all(|node| node["tech_status"].as_str() == Some("STARTED"));
-    if plan.is_in_place() && plan.touches("num") && is_steady {
-        nodes.resize(wanted, Value::Unknown);
-        plan.plan("detailed_info", Value::List(nodes));
+    let (Some(from), Some(to)) = (plan.prior["num"].as_i64(), plan.wanted["num"].as_i64()) else { return };
+    let mut staying = plan.prior["detailed_info"].items().iter().take(to.try_into().unwrap_or(0));
+    if plan.is_in_place() && from != to && staying.all(|node| node["tech_status"].as_str() == Some("STARTED")) {
+        plan.plan_resized("detailed_info", from, to);
     }
 }
 

@@ -36,8 +36,11 @@ pub fn review(plan: &mut Review<'_>) {
         is_switch_unknown || is_cycling(plan.wanted) && plan.touches("node_config_details") && !changes_only_size(plan);
     if are_cycled || may_be_cycled || are_moved(plan) || plan.wanted["node_config_details"].is_unknown() {
         plan.plan("nodes", Value::Unknown);
-    } else if let Some(nodes) = grown(plan) {
-        plan.plan("nodes", nodes);
+    } else if let (Some(from), Some(to)) = (plan.prior.at(SIZE).as_i64(), plan.wanted.at(SIZE).as_i64())
+        && to > from
+        && plan.prior["nodes"].items().iter().all(|node| node["state"].as_str() == Some("ACTIVE"))
+    {
+        plan.plan_resized("nodes", from, to);
     }
 }
 
@@ -105,19 +108,4 @@ fn has_placement(node: &Value, placements: &Value) -> bool {
         let has_fault_domain = fault_domains.is_empty() || fault_domains.contains(&node["fault_domain"]);
         domain(place) == domain(node) && place["subnet_id"] == node["subnet_id"] && has_fault_domain
     })
-}
-
-/// For a healthy pool that only grows: the nodes that it has, and an unknown for each new one.
-fn grown(plan: &Review<'_>) -> Option<Value> {
-    /// Past this, the list would cost more than it tells.
-    const MOST_NODES: usize = 5000;
-    let size = |values: &Value| usize::try_from(values.at(SIZE).as_i64()?).ok();
-    let (from, to) = (size(plan.prior)?, size(plan.wanted)?);
-    let mut nodes = plan.prior["nodes"].items().to_vec();
-    let is_healthy = nodes.len() == from && nodes.iter().all(|node| node["state"].as_str() == Some("ACTIVE"));
-    if !is_healthy || to <= from || to > MOST_NODES {
-        return None;
-    }
-    nodes.resize(to, Value::Unknown);
-    Some(Value::List(nodes))
 }
