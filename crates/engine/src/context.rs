@@ -1,7 +1,6 @@
 //! One call of the CLI: its deadline, its waits, and what it has learnt so far.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::Path;
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 
@@ -12,7 +11,7 @@ use tokio::sync::OwnedMutexGuard;
 use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Cause, Client, Error, Id, OperationId, Outcome, Result, progress, write_private};
+use crate::{Cause, Client, Error, Id, OperationId, Outcome, Result, progress};
 
 /// A wait looks again after half the time that it has lasted, within these bounds: quick operations end quickly,
 /// and a long one is noticed within the upper bound.
@@ -44,8 +43,7 @@ pub struct Context {
     stop: CancellationToken,
     allowed: Duration,
     deadline: Instant,
-    /// False for a refresh and for a plan, which must change nothing.
-    pub(crate) is_applying: bool,
+    pub(crate) writes_files: bool,
     /// Flotilla created the object.
     pub(crate) is_own: bool,
     learnt: Mutex<Learnt>,
@@ -80,7 +78,7 @@ impl Context {
             stop,
             allowed,
             deadline: Instant::now() + allowed,
-            is_applying: false,
+            writes_files: false,
             is_own: false,
             learnt: Mutex::default(),
         }
@@ -306,13 +304,11 @@ impl Context {
         self.learnt().stored.push((path, value.into()));
     }
 
-    /// For a file that belongs to an object. An apply writes it, readable by this user alone, and a refresh only looks.
-    /// The answer says whether it is there now. If not, the read should leave state so that the next plan is an update.
-    pub fn provide_file(&self, path: &Path, contents: &[u8]) -> Result<bool> {
-        if self.is_applying {
-            write_private(path, contents)?;
-        }
-        Ok(path.is_file())
+    /// Whether a read may write the files that belong to its object. An apply's may. A refresh only notes that some are
+    /// missing, for `Review::restore_files`, unless it leads to a destroy: that has no apply to wait for, and the
+    /// configuration may need the files.
+    pub fn writes_files(&self) -> bool {
+        self.writes_files
     }
 
     /// A note that the resource keeps beside the object's state. It must hold no secret.

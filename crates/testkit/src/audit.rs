@@ -22,6 +22,9 @@ static HABITS: LazyLock<RegexSet> = LazyLock::new(|| {
         r"^\.timeouts: planned for existence but config wants absence$".to_owned(),
         // `""` or `[]` for a computed argument leaves it to the platform.
         r#"(does not match|disagrees with) config value cty\.(StringVal\(""\)|(List|Set)ValEmpty)"#.to_owned(),
+        // An argument whose files are missing, so that what reads them waits.
+        r"^\.(client_cert|client_key|cluster_ca_cert|controller_yamls_folder): planned value cty\.UnknownVal"
+            .to_owned(),
         // Null and a blank are the same.
         format!(r"planned value {blank} (does not match|disagrees with) config value {blank}"),
         format!(r"was null, but now {blank}$"),

@@ -47,11 +47,13 @@ impl<C: Client> Lifecycle<'_, C> {
         self.steps.review(&mut review);
         review.differences.extend(only_stored.into_iter().map(|first| Difference { effect: ONLY_STORED, ..first }));
 
-        let mut requires_replace = Vec::new();
+        let (mut requires_replace, mut stuck) = (Vec::new(), Vec::new());
         let mut state = if review.is_create() {
             Planner { foreseen: Some(&[]), ..planner }.object(self.attributes(), prior, config)
         } else {
             requires_replace = self.judge(&mut review, private);
+            stuck = obstacles(&review);
+            self.retain_ignored(&mut review);
             self.planned_update(&mut review, &base, private, planner)
         };
         for (path, value) in std::mem::take(&mut review.overrides) {
@@ -60,9 +62,8 @@ impl<C: Client> Lifecycle<'_, C> {
         if requires_replace.is_empty() {
             self.warn_of_leftovers(&mut review, &state, leftovers);
         }
-        let obstacles = obstacles(&review);
         let Review { diagnostics, is_update_asked_for, .. } = review;
-        Draft { wanted, state, requires_replace, diagnostics, is_update_asked_for, obstacles }
+        Draft { wanted, state, requires_replace, diagnostics, is_update_asked_for, obstacles: stuck }
     }
 
     /// State that was imported, or written by another provider, lacks what the platform never reports. Giving such an
@@ -124,6 +125,17 @@ impl<C: Client> Lifecycle<'_, C> {
             review.diagnostics.push(diagnostic.at(path));
         }
         Vec::new()
+    }
+
+    /// State cannot hold an edit that has no effect if the platform reports the argument: the next read would undo it.
+    fn retain_ignored(&self, review: &mut Review<'_>) {
+        for argument in review.changed() {
+            let is_reported = argument.is_read_back() && !review.prior[argument.name].is_null();
+            let is_known = review.wanted[argument.name].is_wholly_known();
+            if matches!(argument.effect, Some(Effect::Ignored(_))) && is_reported && is_known && review.is_in_place() {
+                review.retain(argument.name);
+            }
+        }
     }
 
     fn warn_of_leftovers(&self, review: &mut Review<'_>, planned: &Value, leftovers: Vec<Leftover>) {

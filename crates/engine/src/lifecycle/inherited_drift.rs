@@ -14,22 +14,32 @@ use crate::recovery::KeptDrift;
 use crate::values::diff::differences;
 use crate::values::plan::Planner;
 
+/// A text or a number, as text. Anything else is too common a value to be traced to its source.
+fn traceable(value: &Value) -> Option<String> {
+    value.text().map(str::to_owned).or_else(|| value.as_i64().map(|number| number.to_string()))
+}
+
 impl<C: Client> Lifecycle<'_, C> {
     /// Tells the run that this object's plan has the platform's value in place of the configured one.
     pub(super) fn pass_on_drift(&self, place: &str, prior: &Value, config: &Value) {
-        let (Some(configured), Some(kept)) = (config.at(place).text(), prior.at(place).text()) else { return };
-        let is_renamed = self.declaration.label_in(config) == Some(configured);
-        // A child that knows its parent by name has the name that drifted.
-        let Some(parent) = (if is_renamed { Some(configured) } else { prior["id"].text() }) else { return };
-        self.run.keep_drift(KeptDrift { parent: parent.into(), configured: configured.into(), kept: kept.into() });
+        let (Some(configured), Some(kept)) = (traceable(config.at(place)), traceable(prior.at(place))) else { return };
+        self.run.keep_drift(KeptDrift { parent: traceable(&prior["id"]).unwrap_or_default(), configured, kept });
     }
 
-    /// Notes in a refreshed object what the objects that it names have kept in this run.
+    /// What has been kept in this run, and may be handed on to the object with this state.
+    fn drift_of_parents(&self, state: &Value) -> Vec<KeptDrift> {
+        let arguments =
+            || self.attributes().iter().filter(|attribute| attribute.is_argument() && attribute.name != "id");
+        let may_reach = |drift: &KeptDrift| {
+            let is_child = arguments().any(|link| traceable(&state[link.name]).as_ref() == Some(&drift.parent));
+            // Where a replacement is at stake, any object that has the same text may have taken it from there.
+            is_child || arguments().any(|copy| copy.is_fixed() && state[copy.name].text() == Some(&drift.configured))
+        };
+        self.run.kept_drift().into_iter().filter(may_reach).collect()
+    }
+
     pub fn note_parents_drift(&self, refreshed: &mut Stored) {
-        let others = refreshed.state.entries().filter(|(name, _)| !matches!(*name, "id" | "name"));
-        let links: Vec<_> = others.filter_map(|(_, value)| value.text()).collect();
-        let is_parent = |drift: &KeptDrift| links.contains(&drift.parent.as_str());
-        let parents_drift: Vec<_> = self.run.kept_drift().into_iter().filter(is_parent).collect();
+        let parents_drift = self.drift_of_parents(&refreshed.state);
         let private = Private::parse(&refreshed.private);
         if private.parents_drift != parents_drift {
             refreshed.private = Private { parents_drift, ..private }.to_bytes();
@@ -44,18 +54,20 @@ impl<C: Client> Lifecycle<'_, C> {
         private: &Private,
     ) -> Vec<Diagnostic> {
         let mut warnings = Vec::new();
-        for drift in &private.parents_drift {
+        // With -refresh=false, only the run knows.
+        for drift in private.parents_drift.iter().chain(&self.drift_of_parents(prior)) {
             let wanted = Planner::PLAIN.object(self.attributes(), prior, config);
             for difference in differences(self.attributes(), prior, &wanted) {
                 let place = self.settable_part(&difference.name, prior, config);
-                if prior.at(&place).text() != Some(&drift.configured) || config.at(&place).text() != Some(&drift.kept) {
+                let change = (traceable(prior.at(&place)), traceable(config.at(&place)));
+                if change != (Some(drift.configured.clone()), Some(drift.kept.clone())) {
                     continue;
                 }
                 set(config, &place, prior.at(&place).clone());
                 let summary = format!("{place} repeats a value that was changed outside this configuration");
                 let detail = format!(
-                    "That change was made to {}, and the {} is left as it is. To have it follow, write the new value \
-                    into the configuration of that object.",
+                    "That change was made to {}, and this one may only be a copy of it, so the {} is left as it is. \
+                    To have it follow, write the new value into the configuration of that object.",
                     drift.parent,
                     self.declaration.subject(prior),
                 );

@@ -24,7 +24,7 @@ pub use review::Review;
 use serde_json::Value as Json;
 use tokio_util::sync::CancellationToken;
 
-use crate::recovery::Run;
+use crate::recovery::{Removals, Run};
 use crate::schema::{Attribute, Declaration, Phase};
 use crate::secret::{redact, withhold};
 use crate::values::decode::decode;
@@ -131,7 +131,7 @@ impl<'a, C: Client> Lifecycle<'a, C> {
         withhold(self.attributes(), values);
         let allowed = self.declaration.time_allowed(phase, values);
         let mut context = Context::new(self.declaration.subject(values), self.stop.clone(), allowed);
-        context.is_applying = phase != Phase::Read;
+        context.writes_files = phase != Phase::Read || self.run.removals == Removals::Everything;
         context.is_own = private.is_own;
         context.learnt().notes = private.notes.clone();
         context

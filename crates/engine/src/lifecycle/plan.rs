@@ -104,7 +104,7 @@ impl<C: Client> Lifecycle<'_, C> {
         };
         let detail = format!(
             "It cannot be changed back in place, so the {} keeps it. Set {place} to {value}, or add it to \
-            ignore_changes. To rebuild the {} as configured, use -replace.",
+            ignore_changes; whatever refers to it then follows. To rebuild the {} as configured, use -replace.",
             self.declaration.subject(prior),
             self.declaration.noun,
         );

@@ -128,6 +128,20 @@ impl<'a> Review<'a> {
         }
     }
 
+    /// Plans an update that writes the missing files which this argument names. The argument is planned as unknown, so
+    /// that whatever reads the files waits for them, rather than fail or take them for gone.
+    pub fn restore_files(&mut self, argument: &'static str) {
+        self.update_anyway();
+        if self.prior[argument] == self.wanted[argument] {
+            self.plan(argument, Value::Unknown);
+            let detail = format!(
+                "The apply writes {} again. If the plan cannot do without it, first apply this resource with -target.",
+                self.prior[argument].to_json()
+            );
+            self.warn(argument, format!("Files of {argument} are missing"), detail);
+        }
+    }
+
     /// Has `update` called although no argument changes. The CLI applies a plan only if some value differs: one that
     /// follows every update, or one given to [`Review::plan`].
     pub fn update_anyway(&mut self) {

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use flotilla_plugin::{Applied, Reply, Stored, Value};
 
 use super::{Change, Identity, Lifecycle, Private, Unfinished, conclude, set};
-use crate::schema::{Effect, Phase};
+use crate::schema::{Attribute, Effect, Phase};
 use crate::secret::redact;
 use crate::values::diff::differences;
 use crate::values::plan::without_unknowns;
@@ -18,7 +18,8 @@ struct Reached {
 }
 
 impl<C: Client> Lifecycle<'_, C> {
-    pub(super) async fn update(&self, client: &C, change: Applied) -> Reply<Stored> {
+    pub(super) async fn update(&self, client: &C, mut change: Applied) -> Reply<Stored> {
+        self.settle_local_arguments(&mut change);
         let mut private = Private::parse(&change.planned.private);
         let is_creating = private.unfinished_create().is_some();
         let phase = if is_creating { Phase::Create } else { Phase::Update };
@@ -56,6 +57,16 @@ impl<C: Client> Lifecycle<'_, C> {
             _ => "The state keeps the earlier values for whatever did not happen.",
         };
         conclude(&context, self.stored(&context, &values, private), [self.failure(phase, &context, error, exists)])
+    }
+
+    /// No read can tell an argument that was planned as unknown for the sake of its files. It has not changed.
+    fn settle_local_arguments(&self, change: &mut Applied) {
+        let is_local = |attribute: &&Attribute| attribute.is_argument() && !attribute.is_read_back();
+        for argument in self.attributes().iter().filter(is_local).filter(|argument| argument.name != "id") {
+            if change.planned.state[argument.name].is_unknown() {
+                set(&mut change.planned.state, argument.name, change.prior[argument.name].clone());
+            }
+        }
     }
 
     /// The prior state with the values that the plan only stores, so that they are no change to send.

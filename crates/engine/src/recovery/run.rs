@@ -44,10 +44,10 @@ pub struct Cli {
     pub var_options: Vec<String>,
 }
 
-/// A text that the platform has changed in an object, and that its plan leaves so.
+/// A value that the platform has changed in an object, and that its plan leaves so.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct KeptDrift {
-    /// What the object's children call it.
+    /// The object's id.
     pub parent: String,
     pub configured: String,
     pub kept: String,

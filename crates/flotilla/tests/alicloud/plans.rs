@@ -329,6 +329,13 @@ fn a_plan_writes_no_key_file_and_a_missing_one_is_an_update() {
 
     apply(&project, &cluster("client_key = \"moved\"\nskip_set_certificate_authority = true"));
     assert_eq!(fs::read_to_string(project.path("moved")).unwrap(), key);
+
+    let reader = format!("resource \"terraform_data\" \"reader\" {{ input = md5(file({CLUSTER}.client_key)) }}");
+    project.configure(&(cluster("client_key = \"moved\"\nskip_set_certificate_authority = true") + &reader)).apply();
+    fs::remove_file(project.path("moved")).unwrap();
+    project.apply().says("Files of client_key are missing");
+    fs::remove_file(project.path("moved")).unwrap();
+    project.destroy();
 }
 
 #[test]

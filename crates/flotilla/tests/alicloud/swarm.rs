@@ -69,7 +69,7 @@ fn nodes_come_from_the_master_and_one_ecs_call_and_a_resize_waits_for_them() {
     let plan = project.configure(&swarm("node_number = 12")).plan().expect(SWARM, "update");
     let change = plan.change(SWARM);
     assert_eq!(change["after"]["nodes"][0], project.attributes(SWARM)["nodes"][0]);
-    assert_eq!(change["after_unknown"]["nodes"][11]["private_ip"], true);
+    assert_eq!(change["after_unknown"]["nodes"][11], true);
     project.run("apply plan").succeeded();
     let (stored, real) = (project.attributes(SWARM)["nodes"].clone(), nodes_in_sandbox(&project));
     for (at, node) in real.as_array().unwrap().iter().enumerate() {

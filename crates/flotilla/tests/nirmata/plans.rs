@@ -204,8 +204,8 @@ fn the_manifest_is_never_shown_and_only_an_apply_touches_its_files() {
     std::fs::remove_file(project.path("yamls").join(&written[3])).unwrap();
     let plan = project.plan().expect(CLUSTER, "update");
     assert_eq!(files(&project, "yamls").len(), 4);
-    assert_eq!(unknowns(&plan, CLUSTER), ["state"]);
-    plan.output.says("manifest files are missing");
+    assert_eq!(unknowns(&plan, CLUSTER), ["controller_yamls_folder", "state"]);
+    plan.output.says("Files of controller_yamls_folder are missing");
     project.run("apply plan").succeeded();
     assert_eq!(files(&project, "yamls"), written);
     project.assert_settled();
@@ -219,6 +219,22 @@ fn the_manifest_is_never_shown_and_only_an_apply_touches_its_files() {
     assert_eq!(manifest.matches("cluster: ").count(), 1);
     assert!(manifest.contains(&project.id(CLUSTER)));
     project.try_plan("-destroy").succeeded().never_says("token:");
+}
+
+#[test]
+fn missing_files_delete_nothing_that_is_built_on_them_and_keep_their_names() {
+    let project = project();
+    project.configure(&cluster("")).apply();
+    let each_file = format!(
+        "resource \"terraform_data\" \"document\" {{ for_each = fileset({CLUSTER}.controller_yamls_folder, \"*\") }}"
+    );
+    project.configure(&(cluster("") + &each_file)).apply().says("5 added");
+    std::fs::remove_dir_all(project.path("yamls")).unwrap();
+    project.try_apply().failed().says("-target").never_says("Destroying");
+    project.run(&format!("apply -auto-approve -target={CLUSTER}")).succeeded();
+    project.assert_settled();
+    std::fs::remove_dir_all(project.path("yamls")).unwrap();
+    project.destroy();
 }
 
 #[test]

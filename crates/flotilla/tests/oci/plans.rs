@@ -60,10 +60,14 @@ fn drift_that_a_cluster_keeps_neither_replaces_nor_rolls_a_pool_that_refers_to_i
         "compartment_id = \"ocid1.compartment.oc1..test\"",
         &format!("compartment_id = {CLUSTER}.compartment_id"),
     );
+    let sibling = cluster("").replace("\"main\"", "\"sibling\"");
+    let hcl = hcl + &sibling.replace("\"ocid1.compartment.oc1..test\"", &format!("{CLUSTER}.compartment_id"));
     project.configure(&hcl).apply();
     let moved = json!({"compartmentId": "ocid1.compartment.oc1..other", "kubernetesVersion": "v1.33.1"});
     drift(&project, "cluster", CLUSTER, moved);
     project.assert_settled().says("compartment_id repeats a value").says("kubernetes_version repeats a value");
+    project.run("apply -auto-approve -refresh-only").succeeded();
+    project.try_plan("-refresh=false -detailed-exitcode").succeeded();
 
     project.configure(&hcl.replace("\"workers\"", "\"renamed\"")).plan();
     project.take_writes();

@@ -2,7 +2,7 @@
 
 use flotilla_engine::documents::{put, text};
 use flotilla_engine::net::{Method, Url};
-use flotilla_engine::{ClusterAccess, Error, Json, Result, Value, json};
+use flotilla_engine::{ClusterAccess, Error, Json, Result, Value, json, write_private};
 
 use super::CLUSTER_TYPE;
 use crate::client::tolerated;
@@ -12,7 +12,7 @@ use crate::handle::{Handle, has_failed, state};
 use crate::network;
 
 /// The arguments that name a file, each with the part of the credential that goes into it.
-const KEY_FILES: [(&str, &str); 3] =
+pub const KEY_FILES: [(&str, &str); 3] =
     [("client_cert", "client_cert"), ("client_key", "client_key"), ("cluster_ca_cert", "cluster_cert")];
 
 pub async fn read(cluster: Handle<'_>, stored: &Value) -> Result<Option<Json>> {
@@ -88,6 +88,10 @@ fn first_balancer(resources: &Json) -> Json {
     "".into()
 }
 
+pub fn missing_file_note(argument: &str) -> String {
+    format!("lacks_{argument}")
+}
+
 fn skips_credential(stored: &Value) -> bool {
     stored["skip_set_certificate_authority"].as_bool() == Some(true)
 }
@@ -97,13 +101,14 @@ fn hand_over(cluster: Handle<'_>, access: &ClusterAccess, stored: &Value) -> Jso
     let parts = certificate_authority(access);
     for (argument, part) in KEY_FILES {
         let Some((file, contents)) = stored[argument].text().zip(text(&parts[part])) else { continue };
-        match cluster.context.provide_file(&cluster.cloud.environment.path(file), contents.as_bytes()) {
-            Ok(true) => {}
-            // The plan then sets the argument again, and its apply writes the file.
-            Ok(false) => cluster.context.store(argument, Value::Null),
-            // An error would taint a new cluster for the sake of a file.
-            Err(error) => cluster.context.warn(format!("The file of {argument} was not written"), error.message()),
+        let (context, path) = (cluster.context, cluster.cloud.environment.path(file));
+        // An error would taint a new cluster for the sake of a file.
+        if context.writes_files()
+            && let Err(error) = write_private(&path, contents.as_bytes())
+        {
+            context.warn(format!("The file of {argument} was not written"), error.message());
         }
+        context.set_note(&missing_file_note(argument), (!path.is_file()).then_some(true).into());
     }
     if skips_credential(stored) { certificate_authority(&ClusterAccess::default()) } else { parts }
 }

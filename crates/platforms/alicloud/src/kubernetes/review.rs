@@ -4,6 +4,7 @@ use flotilla_engine::schema::ReplaceOnceSet;
 use flotilla_engine::{Review, Value};
 
 use super::declaration::BASIC_SPEC;
+use super::reading::{KEY_FILES, missing_file_note};
 
 const FIRST_VERSION_WITH_RRSA: [u32; 3] = [1, 22, 3];
 /// What the platform chooses, if there is none yet, when the other argument changes.
@@ -28,6 +29,11 @@ pub fn review(plan: &mut Review<'_>) {
     }
     if plan.is_in_place() {
         warn_of_values_on_trust(plan);
+        for (argument, _) in KEY_FILES {
+            if plan.note(&missing_file_note(argument)).is_some() && plan.wanted[argument].text().is_some() {
+                plan.restore_files(argument);
+            }
+        }
         refuse_ways_back(plan);
         review_version(plan);
         warn_of_new_address(plan);

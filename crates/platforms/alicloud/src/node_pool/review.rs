@@ -68,7 +68,9 @@ fn review_features(plan: &mut Review<'_>) {
         let is_written = !plan.config[block].items().is_empty() || plan.config[block].is_unknown();
         let is_noted = plan.note(block).is_some();
         if block == "scaling_config" && updating::ends_autoscaling(plan.prior, plan.wanted, is_written, is_noted) {
-            plan.plan("scaling_config.enable", false);
+            // A size that is not known yet may turn out to be none.
+            let is_certain = !plan.wanted["desired_size"].is_unknown();
+            plan.plan("scaling_config.enable", if is_certain { false.into() } else { Value::Unknown });
             let detail = "desired_size takes the place of scaling_config. To keep the autoscaler, write that block.";
             plan.warn("desired_size", "The pool's autoscaler is turned off", detail);
         } else if is_noted && !is_written && plan.prior[block].items().is_empty() {

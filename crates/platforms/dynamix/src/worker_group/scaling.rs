@@ -1,6 +1,6 @@
 //! Bringing a group to its number of nodes, from however many it has now.
 
-use flotilla_engine::{Change, Json, Progress, Result, Review, Value, json};
+use flotilla_engine::{Change, Json, Progress, Result, Review, json};
 
 use super::group::Group;
 use crate::client::LISTING_LAG;

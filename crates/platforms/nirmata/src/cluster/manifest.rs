@@ -56,8 +56,8 @@ impl<'a> Manifest<'a> {
     }
 
     /// Each document with its file's name.
-    fn files(&self, cluster: &str) -> impl Iterator<Item = (String, &str)> {
-        let ending = ending_for(cluster);
+    fn files(&self, seed: &str) -> impl Iterator<Item = (String, &str)> {
+        let ending = ending_for(seed);
         let mut seen = [0; Group::Deployments as usize + 1];
         self.documents.iter().map(move |document| {
             let group = Group::of(document) as usize;
@@ -84,10 +84,10 @@ impl<'a> Manifest<'a> {
     }
 
     /// The documents that the folder lacks, each with its file's name.
-    pub fn missing_from(&self, folder: &Path, cluster: &str) -> Vec<(String, &str)> {
+    pub fn missing_from(&self, folder: &Path, seed: &str) -> Vec<(String, &str)> {
         let mut present: Vec<_> = self.written(folder).into_iter().map(|(_, piece)| piece).collect();
         let mut missing = Vec::new();
-        for (name, document) in self.files(cluster) {
+        for (name, document) in self.files(seed) {
             match present.iter().position(|piece| piece == document.trim()) {
                 Some(at) => drop(present.swap_remove(at)),
                 None => missing.push((name, document)),
@@ -97,9 +97,9 @@ impl<'a> Manifest<'a> {
     }
 
     /// Writes the documents that the folder lacks.
-    pub fn write(&self, folder: &Path, cluster: &str) -> Result<()> {
+    pub fn write(&self, folder: &Path, seed: &str) -> Result<()> {
         create(folder)?;
-        for (name, document) in self.missing_from(folder, cluster) {
+        for (name, document) in self.missing_from(folder, seed) {
             write_private(&folder.join(name), document.as_bytes())?;
         }
         Ok(())
@@ -126,9 +126,9 @@ impl<'a> Manifest<'a> {
     }
 }
 
-/// A file's name ends in digits that follow from its cluster's name, so that a successor knows what it may remove.
-fn ending_for(cluster: &str) -> String {
-    format!("-{}", crc32fast::hash(cluster.as_bytes()))
+/// A file's name ends in digits that follow from a seed. If that is its cluster's name, a successor knows what it may remove.
+fn ending_for(seed: &str) -> String {
+    format!("-{}", crc32fast::hash(seed.as_bytes()))
 }
 
 /// The files that were written for any cluster of this name.

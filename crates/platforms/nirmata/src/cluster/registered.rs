@@ -25,6 +25,9 @@ const TOTAL: &str = "controller_yamls_count";
 const HAD_FILES: &str = "had_files";
 /// The note that some of them are not there now.
 const LACKS_FILES: &str = "lacks_files";
+/// The note that the files' names follow from the cluster's. Where it is missing they follow from the manifest, and
+/// must stay so: configurations use them as keys.
+const NAMED_FILES: &str = "named_files";
 
 const COUNTS: [(&str, Option<Group>, &str); 5] = [
     (TOTAL, None, "The number of manifest files."),
@@ -77,6 +80,7 @@ impl Resource<Nirmata> for RegisteredCluster {
         let folder = choose_folder(api, &cluster.values);
         let text = manifest_of(api, cluster).await?;
         context.store(MANIFEST, text.as_str());
+        context.set_note(NAMED_FILES, true.into());
         Manifest::new(&text).write(&folder, name_in(&cluster.values))
     }
 
@@ -103,7 +107,7 @@ impl Resource<Nirmata> for RegisteredCluster {
         let count = |name: &str, group| {
             cluster.values[name].as_i64().and_then(|count| count.try_into().ok()).unwrap_or(manifest.count(group))
         };
-        note_missing_files(api, cluster, &manifest, count(TOTAL, None));
+        note_missing_files(api, cluster, &text, count(TOTAL, None));
         let counts = COUNTS.into_iter().map(|(name, group, _)| (lower_camel_case(name), count(name, group)));
         Ok(Some(with(with(found, access), with(counts.collect(), json!({"controllerYamls": text})))))
     }
@@ -126,7 +130,7 @@ impl Resource<Nirmata> for RegisteredCluster {
             // The old files go first, since both paths may lead to one folder. The next apply restores them if need be.
             folder_of(nirmata, change.prior).map_or(Ok(()), |old| manifest.remove(&old))?;
         }
-        manifest.write(&folder, name_in(&change.wanted))
+        manifest.write(&folder, seed_of_names(context, &change.wanted, &text))
     }
 
     async fn delete(&self, nirmata: &Nirmata, context: &Context, cluster: &Object) -> Result<()> {
@@ -146,11 +150,7 @@ impl Resource<Nirmata> for RegisteredCluster {
     fn review(&self, plan: &mut Review<'_>) {
         super::review(plan);
         if plan.is_in_place() && plan.note(LACKS_FILES).is_some() && !plan.wanted[FOLDER].is_null() {
-            plan.update_anyway();
-            if plan.prior[FOLDER] == plan.wanted[FOLDER] {
-                let detail = format!("The apply writes them to {} again.", plan.prior[FOLDER].to_json());
-                plan.warn(FOLDER, "Some manifest files are missing", detail);
-            }
+            plan.restore_files(FOLDER);
         }
     }
 
@@ -167,10 +167,14 @@ fn name_in(values: &Value) -> &str {
     values["name"].as_str().unwrap_or_default()
 }
 
+fn seed_of_names<'a>(context: &Context, values: &'a Value, manifest: &'a str) -> &'a str {
+    if context.note(NAMED_FILES).is_some() { name_in(values) } else { manifest }
+}
+
 /// A refresh writes no file, so it leaves word for the plan. The vendor's provider plans nothing for missing files, so
 /// its state must not either on a machine that has never had them.
-fn note_missing_files(api: Api<'_>, cluster: &Object, manifest: &Manifest<'_>, expected: usize) {
-    let context = api.context;
+fn note_missing_files(api: Api<'_>, cluster: &Object, text: &str, expected: usize) {
+    let (context, manifest) = (api.context, Manifest::new(text));
     // An import has no files until it is given a folder.
     let Some(folder) = &folder_of(api.nirmata, &cluster.values) else {
         return context.set_note(LACKS_FILES, true.into());
@@ -181,8 +185,12 @@ fn note_missing_files(api: Api<'_>, cluster: &Object, manifest: &Manifest<'_>, e
     }
     let are_wanted = cluster.is_own || context.note(HAD_FILES).is_some();
     // The vendor's provider may have cut the manifest into other pieces, and more of them.
-    let are_missing = present < expected && !manifest.missing_from(folder, name_in(&cluster.values)).is_empty();
-    context.set_note(LACKS_FILES, (are_wanted && are_missing).then_some(true).into());
+    let seed = seed_of_names(context, &cluster.values, text);
+    let mut are_missing = are_wanted && present < expected && !manifest.missing_from(folder, seed).is_empty();
+    if are_missing && context.writes_files() {
+        are_missing = manifest.write(folder, seed).is_err();
+    }
+    context.set_note(LACKS_FILES, are_missing.then_some(true).into());
 }
 
 /// A cluster that was deleted elsewhere leaves its files behind.
