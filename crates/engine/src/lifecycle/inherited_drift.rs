@@ -23,6 +23,11 @@ impl<C: Client> Lifecycle<'_, C> {
     /// Tells the run that this object's plan has the platform's value in place of the configured one.
     pub(super) fn pass_on_drift(&self, place: &str, prior: &Value, config: &Value) {
         let (Some(configured), Some(kept)) = (traceable(config.at(place)), traceable(prior.at(place))) else { return };
+        // If nothing reads the argument, the same change in another object is that object's own edit.
+        let name = place.rsplit('.').next().unwrap_or_default();
+        if self.run.configuration.as_ref().is_some_and(|facts| !facts.may_read(name)) {
+            return;
+        }
         self.run.keep_drift(KeptDrift { parent: traceable(&prior["id"]).unwrap_or_default(), configured, kept });
     }
 

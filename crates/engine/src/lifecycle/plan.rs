@@ -7,7 +7,7 @@ use flotilla_plugin::{Diagnostic, Planned, Proposal, Reply, Stored, Value};
 use super::draft::Draft;
 use super::start::import_advice;
 use super::{Lifecycle, Private, Review, conclude, set};
-use crate::recovery::Prospect;
+use crate::recovery::{ConfigurationFacts, Prospect};
 use crate::schema::Names;
 use crate::values::drift::holds_secret;
 use crate::values::plan::{Planner, without_unknowns};
@@ -117,9 +117,9 @@ impl<C: Client> Lifecycle<'_, C> {
     fn make_way(&self, draft: &mut Draft, prospect: Prospect, prior: &Value) -> Option<String> {
         let errors = draft.diagnostics.iter().filter(|diagnostic| diagnostic.is_error());
         let reasons: Vec<_> = errors.map(|error| format!("{}. {}", error.summary, error.detail)).collect();
-        // That search reads the configuration, so it comes last.
+        let has_trigger = |facts: &dyn ConfigurationFacts| facts.has_replace_trigger(self.declaration.name);
         let may_be_triggered =
-            || !prior.is_null() && !reasons.is_empty() && (self.run.has_replace_trigger)(self.declaration.name);
+            || !prior.is_null() && !reasons.is_empty() && self.run.configuration.as_deref().is_some_and(has_trigger);
         match prospect {
             Prospect::Stays if !may_be_triggered() => return None,
             Prospect::Destroyed => draft.diagnostics.clear(),

@@ -13,9 +13,6 @@ pub enum Removals {
     Replacing(Vec<String>),
 }
 
-/// Says whether the configuration has a block of this type with `replace_triggered_by`.
-pub type TriggerSearch = Box<dyn Fn(&str) -> bool + Send + Sync>;
-
 /// What the command line means for one object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Prospect {

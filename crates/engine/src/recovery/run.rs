@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 use tokio::sync::OnceCell;
 
-use super::{Journal, Removals, StateFile, TriggerSearch};
+use super::{ConfigurationFacts, Journal, Removals, StateFile};
 use crate::{Environment, Error, Id, Result};
 
 /// The settings with which backends say where a state is. Their others can be credentials, which change between runs
@@ -61,7 +61,8 @@ pub struct Run {
     /// Whether this run will refresh all of the state, at a pace that the user has not set.
     pub refreshes_everything: bool,
     pub removals: Removals,
-    pub has_replace_trigger: TriggerSearch,
+    /// `None` if the CLI cannot be seen.
+    pub configuration: Option<Box<dyn ConfigurationFacts>>,
     cli: Option<Cli>,
     data_directory: PathBuf,
     /// The objects that the CLI has shown to be in state, or that this run has made.
@@ -79,7 +80,7 @@ impl Run {
             local_state: None,
             refreshes_everything: false,
             removals: Removals::Unknown,
-            has_replace_trigger: Box::new(|_| false),
+            configuration: None,
             cli,
             data_directory,
             known: Mutex::default(),

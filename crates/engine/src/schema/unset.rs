@@ -37,9 +37,11 @@ impl Omitted {
 pub enum Absent {
     /// Nothing: state keeps its value.
     Untold,
-    /// There is no value any more. This never holds for an argument that is required or fixed, nor in an object that
-    /// is missing itself or lacks a required member, since such a reply is incomplete.
+    /// There is no value any more. This never holds for a fixed argument, nor in an object that is missing itself or is
+    /// incomplete.
     Cleared,
+    /// Every complete reply has it, so its object is incomplete. That is the default for a required argument.
+    Incomplete,
 }
 
 static NULL: Value = Value::Null;
@@ -56,7 +58,6 @@ impl Attribute {
     }
 
     /// It holds for a block's members too. Without this, the enclosing block decides, or else the platform's dialect.
-    /// A required member that is declared [`Absent::Untold`] may be missing from a complete reply.
     pub fn absent(self, absent: Absent) -> Self {
         Self { absent: Some(absent), ..self }
     }
@@ -103,6 +104,14 @@ impl Attribute {
     /// argument computed, so the next plan would remove that value.
     pub(crate) fn is_unread_while_unset(&self) -> bool {
         !self.is_computed() && matches!(self.omitted, Omitted::Unmanaged | Omitted::Kept)
+    }
+
+    pub(crate) fn is_in_complete_reply(&self) -> bool {
+        match self.absent {
+            Some(Absent::Incomplete) => true,
+            Some(Absent::Untold) => false,
+            Some(Absent::Cleared) | None => self.mode == Mode::Required,
+        }
     }
 
     /// Whether it, or anything inside it, can be changed only by replacing the object.

@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 
 use super::try_object_of;
 use super::wire::Dialect;
-use crate::schema::{Absent, Attribute, Mode, Shape};
+use crate::schema::{Absent, Attribute, Shape};
 
 /// A value that cannot be read as its attribute's shape.
 #[derive(Debug, PartialEq)]
@@ -35,7 +35,7 @@ struct Reader<'a> {
     dialect: &'a Dialect,
     /// What absence means for a member that does not say.
     absent: Absent,
-    /// Each enclosing object is there, with its required members.
+    /// Each enclosing object is there, and complete.
     is_complete: bool,
 }
 
@@ -44,9 +44,7 @@ impl Reader<'_> {
         if !reply.is_object() {
             return Err(Mismatch::new(&Shape::Object(Vec::new())));
         }
-        let is_always_told =
-            |member: &&Attribute| member.mode == Mode::Required && member.absent != Some(Absent::Untold);
-        for member in members.iter().filter(is_always_told) {
+        for member in members.iter().filter(|member| member.is_in_complete_reply()) {
             if let Some(path) = self.dialect.path(member, member.read) {
                 self.is_complete &= !field(reply, &path).is_null();
             }

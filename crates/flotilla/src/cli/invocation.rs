@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
 use flotilla_engine::Environment;
-use flotilla_engine::recovery::{Cli, Removals, Run};
+use flotilla_engine::recovery::{Cli, ConfigurationFacts, Removals, Run};
 use flotilla_plugin::unix;
 
 use super::Program;
-use crate::configuration::{Configuration, Location};
+use crate::configuration::{Configuration, Location, references};
 
 /// All of a process's environment.
 pub type Variables = BTreeMap<OsString, OsString>;
@@ -68,9 +68,7 @@ impl Invocation {
         } else {
             Removals::Replacing(self.option("replace").map(str::to_owned).collect())
         };
-        let invocation = self.clone();
-        let configuration = LazyLock::new(move || invocation.configuration());
-        run.has_replace_trigger = Box::new(move |type_name| configuration.has_replace_trigger(type_name));
+        run.configuration = Some(Box::new(ReadOnDemand { invocation: self.clone(), configuration: OnceLock::new() }));
         run
     }
 
@@ -158,5 +156,27 @@ impl Invocation {
                 rest => rest.strip_prefix('='),
             }
         })
+    }
+}
+
+struct ReadOnDemand {
+    invocation: Invocation,
+    configuration: OnceLock<Configuration>,
+}
+
+impl ReadOnDemand {
+    fn get(&self) -> &Configuration {
+        self.configuration.get_or_init(|| self.invocation.configuration())
+    }
+}
+
+impl ConfigurationFacts for ReadOnDemand {
+    fn has_replace_trigger(&self, type_name: &str) -> bool {
+        self.get().has_replace_trigger(type_name)
+    }
+
+    fn may_read(&self, attribute: &str) -> bool {
+        let is_in_doubt = !self.get().doubts.is_empty();
+        is_in_doubt || self.get().expressions().iter().any(|code| references::may_read(code, attribute))
     }
 }

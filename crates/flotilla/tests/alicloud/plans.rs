@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use flotilla_testkit::{Fault, Json, json};
+use flotilla_testkit::{Damage, Effect, Fault, Json, json};
 
 use crate::fixtures::{
     ADDON, CLUSTER, POOL, addon, apply, cluster, edit, import_again, pool, pool_in_sandbox, project, reply, writes,
@@ -41,6 +41,14 @@ fn what_a_reply_lacks_keeps_its_value_and_what_it_shows_as_empty_is_drift() {
     edit(&project, "addon", ADDON, json!({"config": ""}));
     let plan = project.plan().expect(ADDON, "update");
     assert_eq!(Vec::from_iter(plan.changed_paths(CLUSTER)), ["control_plane_log_components", "custom_san", "tags.a"]);
+}
+
+#[test]
+fn a_pools_reply_that_has_only_ids_clears_nothing() {
+    let project = project();
+    apply(&project, &pool("desired_size = 1\ndata_disks {\nsize = 40\n}"));
+    project.sandbox().inject(Fault::new(Effect::Spoil(Damage::MissingFields)).on("GET", "/nodepools/").always());
+    project.assert_settled();
 }
 
 #[test]

@@ -78,6 +78,15 @@ fn drift_that_a_cluster_keeps_neither_replaces_nor_rolls_a_pool_that_refers_to_i
 }
 
 #[test]
+fn a_pool_can_be_edited_to_catch_up_with_a_cluster_whose_version_nothing_reads() {
+    let project = oke::project();
+    project.configure(&pool(1, "kubernetes_version = \"v1.32.1\"")).apply();
+    drift(&project, "cluster", CLUSTER, json!({"kubernetesVersion": "v1.33.1"}));
+    let plan = project.configure(&pool(1, "kubernetes_version = \"v1.33.1\"")).plan();
+    plan.expect(CLUSTER, "no-op").expect(POOL, "update");
+}
+
+#[test]
 fn drift_that_a_failed_update_finds_is_still_drift() {
     let project = oke::project();
     project.configure(&cluster("")).apply();

@@ -6,6 +6,7 @@ use flotilla_engine::{Context, Value};
 pub fn name() -> Attribute {
     optional("name", Text, Update, "The cluster's name, unique in the account. Without it, one is generated.")
         .computed()
+        .absent(Absent::Incomplete)
         .check(length(1, 63))
         .conflicts_with(&["name_prefix"])
 }

@@ -106,7 +106,7 @@ fn general() -> Vec<Attribute> {
     let switch = |name, description, member: Attribute| block(name, description, [member]).single().computed();
     vec![
         required("cluster_id", Text, Replace, "The cluster's id.").not_in_body(),
-        name("node_pool_name", &["name"], "The pool's name, unique in its cluster."),
+        name("node_pool_name", &["name"], "The pool's name, unique in its cluster.").absent(Absent::Incomplete),
         name("name", &["node_pool_name"], "The older name of `node_pool_name`.").deprecated("Use node_pool_name."),
         optional("resource_group_id", Text, Update, "The resource group.")
             .computed()
