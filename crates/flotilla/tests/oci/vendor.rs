@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::family::differences;
 use flotilla_testkit::oke::{self, CLUSTER, POOL};
 use flotilla_testkit::tools::{VENDOR_OCI, recording};
-use flotilla_testkit::{Cli, Json, Project, Record, Way, json, schema_differences};
+use flotilla_testkit::{Cli, Effect, Fault, Json, Project, Record, Way, json, schema_differences};
 
 const RECORDINGS: [&str; 3] = ["modern", "legacy", "legacy-3.36.0"];
 
@@ -37,6 +37,27 @@ fn recorded_states_open_with_an_empty_plan_with_or_without_a_refresh() {
         project.write("terraform.tfstate", &recording("oci", &format!("{name}/created.tfstate")));
         project.assert_settled();
         project.try_plan("-detailed-exitcode -refresh=false").succeeded();
+    }
+}
+
+#[test]
+fn moving_over_from_any_recorded_state_sends_no_write() {
+    for line in recording("oci", "states.jsonl").lines() {
+        let recorded: Json = line.parse().unwrap();
+        let project = Project::new(Cli::Tofu, Way::Wrapped);
+        project.configure(recorded["configuration"].as_str().unwrap());
+        project.write("terraform.tfstate", &recorded["state"].to_string());
+        // A cluster's path is the beginning of its parts' paths, so it comes last.
+        for (path, reply) in recorded["replies"].as_object().unwrap().iter().rev() {
+            let reply = Effect::Reply { status: 200, body: reply.to_string(), headers: Default::default() };
+            project.sandbox().inject(Fault::new(reply).on("GET", path).always());
+        }
+        // An imported state lacks the resources that stand for actions.
+        let resources = recorded["state"]["resources"].as_array().unwrap();
+        let targets: String = resources.iter().map(|held| format!(" -target={}", Project::address_of(held))).collect();
+        project.run(&format!("apply -auto-approve{targets}")).succeeded().says("0 added").says("0 destroyed");
+        let sent: Vec<_> = project.sandbox().requests().into_iter().filter(|request| request.method != "GET").collect();
+        assert!(sent.is_empty(), "{}: {sent:#?}", recorded["name"]);
     }
 }
 
