@@ -5,6 +5,8 @@
 //! pool's refresh, which comes later, copies that into its private bytes, where it is still found when the CLI plans
 //! again during the apply.
 
+use std::collections::BTreeSet;
+
 use flotilla_plugin::{Diagnostic, Stored, Value};
 
 use super::review::locate;
@@ -40,7 +42,11 @@ impl<C: Client> Lifecycle<'_, C> {
             // Where a replacement is at stake, any object that has the same text may have taken it from there.
             is_child || arguments().any(|copy| copy.is_fixed() && state[copy.name].text() == Some(&drift.configured))
         };
-        self.run.kept_drift().into_iter().filter(may_reach).collect()
+        // A whole fleet can drift in the same way, and one note of each change is enough.
+        let mut changes = BTreeSet::new();
+        let mut found = self.run.kept_drift();
+        found.retain(|drift| may_reach(drift) && changes.insert((drift.configured.clone(), drift.kept.clone())));
+        found
     }
 
     pub fn note_parents_drift(&self, refreshed: &mut Stored) {

@@ -140,8 +140,8 @@ impl Run {
         self.kept_drift.lock().unwrap_or_else(PoisonError::into_inner).insert(drift);
     }
 
-    pub(crate) fn kept_drift(&self) -> BTreeSet<KeptDrift> {
-        self.kept_drift.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    pub(crate) fn kept_drift(&self) -> Vec<KeptDrift> {
+        self.kept_drift.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
     }
 
     /// Whether some resource instance already stands for the object with these ids. The calls that a provider gets do
